@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-system lint benchmark
+
+demo: .venv/installed
+	$(BIN)/wrackline demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto -m "not system"
+
+# One at a time: these tests run in real time and need the cores to themselves.
+test-system: .venv/installed-dev
+	$(BIN)/pytest -m system
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed-dev
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m benchmarks
+
+.venv/installed: setup.cfg
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# pymrmr, the oracle of the mRMR tests, does not declare Cython and numpy as build requirements.
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[dev,cluster]'
+	$(BIN)/pip install --quiet --no-build-isolation pymrmr
+	touch $@

@@ -1,0 +1,1 @@
+"""Procedures that make or check a sensor profile."""

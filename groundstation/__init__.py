@@ -1,0 +1,1 @@
+"""The operator's station: live map, reviews, exports and flight plans."""

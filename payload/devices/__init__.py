@@ -1,0 +1,1 @@
+"""Drivers for the cameras and the navigation sources."""

@@ -1,0 +1,1 @@
+"""Simulated scenes and devices, and the demo."""

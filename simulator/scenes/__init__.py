@@ -1,0 +1,1 @@
+"""The simulated world, with its own spectra and forward geometry."""

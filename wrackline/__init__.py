@@ -1,0 +1,1 @@
+"""What the board, the ground station and the analyst's tools share."""

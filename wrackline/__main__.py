@@ -1,0 +1,3 @@
+from wrackline.cli import main
+
+main(prog_name="wrackline")

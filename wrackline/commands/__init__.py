@@ -1,0 +1,1 @@
+"""The core's commands, and the options that every package's commands share."""

@@ -1,0 +1,1 @@
+"""From spectra to pixel classes, items and alerts."""

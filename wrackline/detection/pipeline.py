@@ -1,0 +1,56 @@
+"""The one pipeline: raw lines in, classes and alerts out. It does no I/O, and block size changes nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wrackline.arrays import Codes, Floats
+from wrackline.classes import NO_PLASTIC, UNUSABLE
+from wrackline.detection.alerts import Alert
+from wrackline.detection.classifier import DEFAULT_SENSITIVITY, Classifier
+from wrackline.detection.runs import find_runs
+from wrackline.detection.tracker import CHECKPOINT_LINES, ItemTracker
+from wrackline.detection.window import Window
+from wrackline.lines import Lines
+from wrackline.spectra.frontend import Frontend
+from wrackline.spectra.profile import SensorProfile
+from wrackline.spectra.quality import usable_pixels
+
+
+@dataclass(frozen=True)
+class Detections:
+    alerts: list[Alert]  # new alerts and revisions, in the order raised
+    spectra: Floats  # of the lines just given: (lines, 60 bands, samples), NaN where spoilt
+    # Final classes lag by up to CHECKPOINT_LINES, because the verdict on an item decides its pixels.
+    first_line: int
+    classes: Codes  # (lines, samples), from `first_line` on
+
+
+class Pipeline:
+    def __init__(self, profile: SensorProfile, model: Classifier, sensitivity: float = DEFAULT_SENSITIVITY) -> None:
+        self.frontend = Frontend(profile, needs_white=model.needs_white)
+        self._model = model
+        self._sensitivity = sensitivity
+        self._window = Window(profile.samples, profile.slit)
+        self._tracker = ItemTracker(self._window, model, sensitivity)
+
+    def process(self, lines: Lines) -> Detections:
+        """Take the next lines, one or more."""
+        spectra = self.frontend(lines.frames, lines.stamps)
+        usable = usable_pixels(spectra) & lines.stamps["searching"][:, None]
+        classes = self._model.classify(spectra, usable, self._sensitivity)
+        numbers = range(self._window.next_line, self._window.next_line + len(lines))
+        self._window.append(np.where(usable, np.uint8(NO_PLASTIC), np.uint8(UNUSABLE)), lines.stamps, lines.footprints)
+        runs = find_runs(classes, numbers.start)
+        if runs or not self._tracker.idle:
+            motion = zip(*(values.tolist() for values in self._window.motion(numbers)), strict=True)
+            for line, line_spectra, line_motion in zip(numbers, spectra, motion, strict=True):
+                if line in runs or not self._tracker.idle:
+                    self._tracker.step(line, runs.get(line, []), line_spectra, *line_motion)
+        return Detections(self._tracker.take_alerts(), spectra, *self._window.release(CHECKPOINT_LINES))
+
+    def finish(self) -> Detections:
+        """End the items still in view, and give up the last classes."""
+        self._tracker.finish()
+        no_spectra = np.empty((0, 0, self._window.classes.shape[1]), np.float32)
+        return Detections(self._tracker.take_alerts(), no_spectra, *self._window.release(0))

@@ -1,0 +1,1 @@
+"""The files that wrackline reads and writes."""

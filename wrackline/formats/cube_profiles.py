@@ -1,0 +1,100 @@
+"""The minimal sensor profile of a cube: from its header, a look at its values, and reference cubes."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from wrackline.arrays import Array, Bools, Floats
+from wrackline.errors import FormatError, UnsuitableInputError
+from wrackline.formats.cubes import Cube, open_cube
+from wrackline.formats.tables import parse_number
+from wrackline.spectra.profile import SensorProfile
+
+PROBE_LINES = 16
+MAX_PROBE_VALUES = 2_000_000
+MIN_CLIPPED_BANDS = 4  # neighbouring bands at the very same highest value are clipping, not chance
+
+
+def profile_from_cube(cube: Cube) -> SensorProfile:
+    if cube.wavelengths_nm is None:
+        raise UnsuitableInputError(f"{cube.path} states no wavelengths; add them to its header or give a --profile.")
+    no_data = cube.no_data if cube.no_data is not None and math.isfinite(cube.no_data) else None
+    pixels = probe_pixels(cube)
+    usable = _measured_bands(pixels, no_data) & (cube.wavelengths_nm > 0) & np.isfinite(cube.wavelengths_nm)
+    if cube.good_bands is not None:
+        usable &= cube.good_bands
+    gains = np.ones(cube.bands) if cube.gains is None else cube.gains
+    usable &= gains != 0
+    fwhm_nm = None
+    if cube.fwhm_nm is not None:
+        in_range = (cube.wavelengths_nm > 900) & (cube.wavelengths_nm < 1700) & (cube.fwhm_nm > 0)
+        fwhm_nm = float(np.median(cube.fwhm_nm[in_range])) if in_range.any() else None
+    offsets = cube.offsets if cube.offsets is not None and cube.offsets.any() else None
+    return SensorProfile(
+        samples=cube.samples,
+        wavelengths_nm=np.where(usable, cube.wavelengths_nm, np.nan),
+        fwhm_nm=fwhm_nm,
+        no_data=no_data,
+        saturation=_saturation(pixels[usable], cube.dtype, no_data),
+        flat=None if cube.gains is None else gains[:, None],
+        dark=None if offsets is None else (-offsets / np.where(usable, gains, 1))[:, None],
+    )
+
+
+def probe_pixels(cube: Cube) -> Array:
+    """Stored spectra (bands, pixels), from lines spread over the cube."""
+    lines = np.unique(((np.arange(PROBE_LINES) + 0.5) * cube.lines / PROBE_LINES).astype(int))
+    step = math.ceil(len(lines) * cube.bands * cube.samples / MAX_PROBE_VALUES)
+    return np.hstack([cube.read(line, line + 1)[0, :, ::step] for line in lines])
+
+
+def with_dark(profile: SensorProfile, dark: str | float | Path) -> SensorProfile:
+    """`dark` is a level, or a cube taken with the lens capped."""
+    try:
+        frame: Floats = np.full((1, 1), parse_number(str(dark)))
+    except ValueError:
+        frame = _reference_frame(Path(str(dark)), profile)
+    if not np.isfinite(frame).any():
+        raise FormatError(f"--dark {dark} is not a finite level.")
+    return profile.replace(dark=frame, dark_per_us=None)
+
+
+def with_white(profile: SensorProfile, path: Path) -> SensorProfile:
+    """Make the profile give reflectance, relative to a cube of a white tile."""
+    white = _reference_frame(path, profile) - profile.dark_frame(math.nan, math.nan, math.nan)
+    lit = white > 0
+    if lit.mean() < 0.5:
+        raise UnsuitableInputError(f"{path} is no brighter than the dark level, so it is no white reference.")
+    bad = ~lit if profile.bad_pixels is None else ~lit | profile.bad_pixels.astype(bool)
+    flat = np.where(lit, 1 / np.where(lit, white, 1), 0)
+    return profile.replace(flat=flat, bad_pixels=bad, white=np.ones((1, 1)))
+
+
+def _reference_frame(path: Path, profile: SensorProfile) -> Floats:
+    cube = open_cube(path)
+    if cube.bands != profile.shape[0] or cube.samples not in (1, profile.samples):
+        raise UnsuitableInputError(
+            f"{path} has {cube.samples} samples of {cube.bands} bands,"
+            f" but the input has {profile.samples} of {profile.shape[0]}."
+        )
+    return cube.mean_frame()
+
+
+def _measured_bands(pixels: Array, no_data: float | None) -> Bools:
+    """False for bands that are empty in every pixel, as products mark those that they do not list as bad."""
+    present = np.isfinite(pixels) & (pixels != 0)
+    if no_data is not None:
+        present &= pixels != no_data
+    return np.asarray(present.any(axis=1) if present.any() else np.ones(len(pixels), bool))
+
+
+def _saturation(pixels: Array, dtype: np.dtype[np.generic], no_data: float | None) -> float | None:
+    """The level at which spectra are cut flat, as with 12 bits stored in 16; else the type's largest value."""
+    values = np.where(np.isfinite(pixels) & (pixels != no_data), pixels, 0)
+    if len(values) > MIN_CLIPPED_BANDS and (top := values.max()) > 0:
+        at_top = values == top
+        at_top = at_top[:, ~at_top.all(axis=0)]  # a spectrum that is flat throughout is an ideal white
+        if np.lib.stride_tricks.sliding_window_view(at_top, MIN_CLIPPED_BANDS, axis=0).all(axis=-1).any():
+            return float(top)
+    return float(np.iinfo(dtype.str).max) if dtype.kind in "iu" else None

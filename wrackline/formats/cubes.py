@@ -1,0 +1,245 @@
+"""ENVI and GeoTIFF cubes, read a block of lines at a time."""
+
+import errno
+import os
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from affine import Affine
+
+from wrackline.arrays import Array, Floats
+from wrackline.errors import FormatError
+from wrackline.formats.envi import Header, header_and_data
+from wrackline.formats.wavelengths import centres_from_names, to_nanometres
+
+MAX_BANDS = 5000
+MAX_LINE_BYTES = 256 * 2**20
+BLOCK_BYTES = 8 * 2**20
+MAX_BLOCK_LINES = 64
+MAX_TILE_CACHE_MB = 192
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+@dataclass(frozen=True)
+class MapGrid:
+    transform: Affine  # pixel corners to map coordinates
+    crs_wkt: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cube(ABC):
+    path: Path
+    lines: int  # the whole lines that are really there
+    stated_lines: int
+    samples: int
+    bands: int
+    dtype: np.dtype[Any]
+    wavelengths_nm: Floats | None
+    fwhm_nm: Floats | None = None
+    good_bands: Array | None = None
+    gains: Floats | None = None  # per band: value = stored * gain + offset
+    offsets: Floats | None = None
+    no_data: float | None = None
+    grid: MapGrid | None = None
+
+    @abstractmethod
+    def read(self, start: int, stop: int) -> Array:
+        """Stored values, shaped (lines, bands, samples)."""
+
+    def block_ranges(self) -> Iterator[range]:
+        step = min(max(BLOCK_BYTES // (self.bands * self.samples * self.dtype.itemsize), 1), MAX_BLOCK_LINES)
+        return (range(start, min(start + step, self.lines)) for start in range(0, self.lines, step))
+
+    def mean_frame(self) -> Floats:
+        blocks = (self.read(block.start, block.stop).sum(axis=0, dtype=float) for block in self.block_ranges())
+        return sum(blocks, np.zeros((self.bands, self.samples))) / self.lines
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnviCube(Cube):
+    data_path: Path
+    interleave: str
+    header_offset: int
+
+    def read(self, start: int, stop: int) -> Array:
+        lines = max(min(stop, self.lines) - start, 0)
+        row_bytes = self.samples * self.dtype.itemsize
+        with self.data_path.open("rb") as file:
+            if self.interleave == "bsq":
+                values = np.empty((self.bands, lines, self.samples), self.dtype)
+                for band, plane in enumerate(values):
+                    file.seek(self.header_offset + (band * self.stated_lines + start) * row_bytes)
+                    file.readinto(plane.data)
+                return values.transpose(1, 0, 2)
+            file.seek(self.header_offset + start * self.bands * row_bytes)
+            values = np.fromfile(file, self.dtype, lines * self.bands * self.samples)
+        if self.interleave == "bip":
+            return values.reshape(lines, self.samples, self.bands).transpose(0, 2, 1)
+        return values.reshape(lines, self.bands, self.samples)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TiffCube(Cube):
+    dataset: Any  # an open rasterio dataset, which keeps decoded tiles from one block to the next
+
+    def read(self, start: int, stop: int) -> Array:
+        with _gdal(self.path):
+            values: Array = self.dataset.read(window=((start, min(stop, self.lines)), (0, self.samples)))
+        return values.transpose(1, 0, 2)
+
+
+def open_cube(path: Path, *, growing: bool = False) -> Cube:
+    """Open a GeoTIFF, or an ENVI cube by its header or data file.
+
+    A `growing` cube was recorded line by line, so its size counts its lines and its header does not.
+    """
+    if not path.exists():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+    with path.open("rb") as file:
+        is_tiff = file.read(4) in _TIFF_SIGNATURES
+    cube = _open_tiff(path) if is_tiff else _open_envi(*header_and_data(path), growing)
+    if cube.lines == 0 and not growing:
+        raise FormatError(f"{path}: the data file is empty or cut off before its first whole line.")
+    return cube
+
+
+def _check_size(path: Path, bands: int, samples: int, dtype: np.dtype[Any]) -> None:
+    if not bands or not samples or bands > MAX_BANDS or bands * samples * dtype.itemsize > MAX_LINE_BYTES:
+        raise FormatError(
+            f"{path} states {samples} samples of {bands} bands, but a line must hold 1 to {MAX_BANDS} bands"
+            f" and at most {MAX_LINE_BYTES // 2**20} MB."
+        )
+
+
+def _open_envi(header: Header, data_path: Path, growing: bool) -> EnviCube:
+    samples, stated_lines, bands = (header.integer(key) for key in ("samples", "lines", "bands"))
+    if "spectral library" in header.fields.get("file type", "").lower():
+        raise FormatError(f"{header.path} is an ENVI spectral library, not an image.")
+    _check_size(header.path, bands, samples, header.dtype)
+    header_offset = header.integer("header offset", 0)
+    rows = max(data_path.stat().st_size - header_offset, 0) // (samples * header.dtype.itemsize)
+    lines = max(rows - (bands - 1) * stated_lines, 0) if header.interleave == "bsq" else rows // bands
+
+    def per_band(key: str) -> Floats | None:
+        values = header.numbers(key)
+        if len(values) not in (0, bands):
+            raise FormatError(f"{header.path}: '{key}' lists {len(values)} values for {bands} bands.")
+        return values if len(values) else None
+
+    centres = per_band("wavelength")
+    if centres is None and len(named := centres_from_names(header.words("band names"))) == bands:
+        centres = named
+    unit = header.fields.get("wavelength units", "")
+    widths = header.numbers("fwhm")
+    bbl = per_band("bbl")
+    return EnviCube(
+        path=header.path,
+        lines=lines if growing else min(lines, stated_lines),
+        stated_lines=lines if growing else stated_lines,
+        samples=samples,
+        bands=bands,
+        dtype=header.dtype,
+        **_spectral_fields(centres, widths if len(widths) == bands else None, unit),
+        good_bands=None if bbl is None else bbl != 0,
+        gains=per_band("data gain values"),
+        offsets=per_band("data offset values"),
+        no_data=header.number("data ignore value"),
+        grid=_envi_grid(data_path) if "map info" in header.fields and lines else None,
+        data_path=data_path,
+        interleave=header.interleave,
+        header_offset=header_offset,
+    )
+
+
+def _open_tiff(path: Path) -> TiffCube:
+    with _gdal(path) as rasterio:
+        dataset = rasterio.open(path)
+    dtype = np.dtype(dataset.dtypes[0])
+    _check_size(path, dataset.count, dataset.width, dtype)
+    tags = [
+        {key.lower(): value for key, value in (dataset.tags(band, ns="IMAGERY") | dataset.tags(band)).items()}
+        for band in dataset.indexes
+    ]
+
+    def per_band(*keys: str) -> Floats | None:
+        for key in keys:
+            try:
+                return np.array([float(band[key]) for band in tags])
+            except (KeyError, ValueError):
+                continue
+        return None
+
+    centres = per_band("wavelength", "central_wavelength_um")
+    if centres is None and len(named := centres_from_names([name or "" for name in dataset.descriptions])):
+        centres = named
+    bbl = per_band("bbl")
+    return TiffCube(
+        path=path,
+        lines=_readable_lines(path, dataset),
+        stated_lines=dataset.height,
+        samples=dataset.width,
+        bands=dataset.count,
+        dtype=dtype,
+        **_spectral_fields(centres, per_band("fwhm"), tags[0].get("wavelength_units", "")),
+        good_bands=None if bbl is None else bbl != 0,
+        gains=np.array(dataset.scales) if set(dataset.scales) != {1} else None,
+        offsets=np.array(dataset.offsets) if any(dataset.offsets) else None,
+        no_data=dataset.nodata,
+        grid=_grid(dataset),
+        dataset=dataset,
+    )
+
+
+def _readable_lines(path: Path, dataset: Any) -> int:
+    """The lines before the first row of blocks that runs past the end of a cut-off file."""
+    block_lines, block_samples = dataset.block_shapes[-1]
+    size = path.stat().st_size
+    for row in range(-(-dataset.height // block_lines)):
+        last_block = f"{(dataset.width - 1) // block_samples}_{row}"
+        items = (dataset.get_tag_item(f"BLOCK_{key}_{last_block}", "TIFF", dataset.count) for key in ("OFFSET", "SIZE"))
+        if sum(int(item or 0) for item in items) > size:
+            return int(row * block_lines)
+    return int(dataset.height)
+
+
+def _spectral_fields(centres: Floats | None, widths: Floats | None, unit: str) -> dict[str, Any]:
+    if centres is None or not np.isfinite(centres).any() or unit.strip().lower() == "index":
+        return {"wavelengths_nm": None}
+    centres_nm = to_nanometres(centres, unit)
+    with np.errstate(all="ignore"):
+        return {
+            "wavelengths_nm": centres_nm,
+            "fwhm_nm": None if widths is None else widths * centres_nm / centres,
+        }
+
+
+def _envi_grid(data_path: Path) -> MapGrid | None:
+    with _gdal(data_path) as rasterio, rasterio.open(data_path, driver="ENVI") as dataset:
+        return _grid(dataset)
+
+
+def _grid(dataset: Any) -> MapGrid | None:
+    on_earth = dataset.crs and (dataset.crs.is_projected or dataset.crs.is_geographic)
+    return MapGrid(dataset.transform, dataset.crs.to_wkt()) if on_earth and not dataset.transform.is_identity else None
+
+
+@contextmanager
+def _gdal(path: Path) -> Iterator[Any]:
+    """Yield rasterio, which is slow to import and not needed for a plain ENVI cube."""
+    import rasterio
+
+    try:
+        with (
+            warnings.catch_warnings(),
+            rasterio.Env(GDAL_CACHEMAX=MAX_TILE_CACHE_MB * 2**20, RAW_CHECK_FILE_SIZE="NO"),
+        ):
+            warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+            yield rasterio
+    except rasterio.errors.RasterioError as error:
+        raise FormatError(f"{path} cannot be read ({str(error.__cause__ or error).rstrip('.')}).") from error

@@ -1,0 +1,57 @@
+"""nav.csv: a cube's navigation, one row per line."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from wrackline.arrays import Records
+from wrackline.errors import FormatError
+from wrackline.formats.tables import Table, read_table
+from wrackline.geometry.poses import POSE_DTYPE, Pose
+
+POSE_COLUMNS = ("lat", "lon", "height", "roll", "pitch", "yaw")
+UNCERTAINTY_COLUMNS = ("position_sd_m", "height_sd_m", "tilt_sd_deg", "heading_sd_deg")  # optional
+_SPELLINGS = {
+    "time": ("time_s", "timestamp", "utc", "datetime"),
+    "lat": ("latitude", "lat_deg"),
+    "lon": ("longitude", "long", "lng", "lon_deg"),
+    "height": ("height_m",),
+    "roll": ("roll_deg",),
+    "pitch": ("pitch_deg",),
+    "yaw": ("yaw_deg", "heading"),
+}
+_UNITS = {
+    "height": ("", "m", "metres", "meters"),
+    **dict.fromkeys(("roll", "pitch", "yaw"), ("", "°", "deg", "degrees")),
+}
+MAX_UNIX_S = 2**33  # the year 2242; more is milliseconds or a slip
+
+
+def read_nav_csv(path: Path) -> Records:
+    """Poses whose `time_s` is Unix time. A row with empty cells, or at 0, 0, has no position."""
+    aliases = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
+    table = read_table(path, ("time", *POSE_COLUMNS), aliases)
+    for name, unit in zip(table.columns, table.units, strict=True):
+        if unit not in _UNITS.get(name, (unit,)):
+            raise FormatError(f"{path}: {name} is in {unit}, but must be in metres or degrees.")
+    return np.fromiter(_poses(table), POSE_DTYPE)
+
+
+def _poses(table: Table) -> Iterator[Pose]:
+    time_column = table.columns.index("time")
+    pose_columns = [table.columns.index(name) for name in POSE_COLUMNS]
+    optional_columns = {name: table.columns.index(name) for name in UNCERTAINTY_COLUMNS if name in table.columns}
+    for line, cells in table.rows():
+        time_s = table.unix_time(cells[time_column], line)
+        lat, lon, height, roll, pitch, yaw = (table.number(cells[column], line) for column in pose_columns)
+        if abs(lat) > 90 or abs(lon) > 360:
+            raise FormatError(f"{table.path}: {lat}, {lon} on line {line} is not a latitude and longitude.")
+        if time_s < 0 or time_s > MAX_UNIX_S:
+            raise FormatError(f"{table.path}: the time on line {line} is not in Unix seconds or ISO 8601.")
+        if lat == lon == 0:  # what receivers write before their first fix
+            lat = lon = math.nan
+        stated = {name: table.number(cells[column], line) for name, column in optional_columns.items()}
+        known = {name: value for name, value in stated.items() if math.isfinite(value)}
+        yield Pose(time_s, lat, lon, height, roll, pitch, yaw, **known)  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""From poses and samples to places on the ground."""

@@ -1,0 +1,179 @@
+"""Applies a sensor profile: raw frames in, spectra on standard bands out."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from wrackline.arrays import Array, Bools, Floats, Records
+from wrackline.spectra.bands import GOOD_NM, resampling_matrix
+from wrackline.spectra.profile import SensorProfile
+
+CACHE_BYTES = 600_000  # frames are worked on in batches that stay in a core's own cache
+BANDS_PER_PRODUCT = 10  # the resampling matrix is banded, so small products skip most of its zeros
+MARGIN_GUARD_SAMPLES = 3  # light spills this far past the end of the slit
+MAX_BAD_SHARE = 0.25  # of one sample's bands; with more, its spectrum would be mostly invented
+SMILE_STEP_NM = 1.0
+
+
+class Corrector:
+    """Dark, bad pixels, flat field, smile and resampling. Each line's result depends on that line alone.
+
+    All the steps are linear, so the dark frame goes through them once and is subtracted afterwards.
+    """
+
+    def __init__(self, profile: SensorProfile, centres_nm: Floats = GOOD_NM) -> None:
+        self.profile = profile
+        self.centres_nm = centres_nm
+        known = np.flatnonzero(np.isfinite(profile.wavelengths_nm))
+        known = known[np.argsort(profile.wavelengths_nm[known], kind="stable")]
+        weights = _weights(profile, profile.wavelengths_nm[known], centres_nm)
+        needed = weights.any(axis=(0, 1))
+        self._rows = known[needed]
+        self._products = _banded_products(weights[:, :, needed].astype(np.float32))
+
+        bad = self._pixel_map(profile.bad_pixels, False).astype(bool)
+        self._dead_samples = bad.mean(axis=0) > MAX_BAD_SHARE
+        self._dead_samples[: profile.slit[0]] = self._dead_samples[profile.slit[1] :] = True
+        self._repair = _Repair.of(bad & ~self._dead_samples, profile.wavelengths_nm[self._rows])
+        self._flat = None if profile.flat is None else self._pixel_map(profile.flat, 1).astype(np.float32)
+        self._smile_nm = None if profile.smile_nm is None else self._resample_map(profile.smile_nm)
+        self._margin = _margin_pixels(profile)
+        self._unit_response = self._resample(np.ones((1, len(self._rows), profile.samples), np.float32))[0]
+        self._batch_lines = max(1, CACHE_BYTES // (4 * len(self._rows) * profile.samples))
+        self._dark = lru_cache(maxsize=4)(self._resampled_dark)
+
+    def __call__(self, frames: Array, stamps: Records | None = None) -> Floats:
+        """Spectra (lines, bands, samples) in float32; NaN where saturated, no-data, dead or off the slit."""
+        spectra = np.empty((len(frames), len(self.centres_nm), self.profile.samples), np.float32)
+        spoilt = np.empty((len(frames), self.profile.samples), bool)
+        with np.errstate(all="ignore"):
+            for start in range(0, len(frames), self._batch_lines):
+                batch = slice(start, start + self._batch_lines)
+                work = np.ascontiguousarray(frames[batch, self._rows], dtype=np.float32)
+                spoilt[batch] = self._spoilt(work)
+                self._resample(work, out=spectra[batch])
+            if self.profile.dark is not None:
+                self._remove_dark(frames, stamps, spectra)
+        if spoilt.any():
+            spectra.transpose(0, 2, 1)[spoilt] = np.nan
+        return spectra
+
+    def _spoilt(self, work: Floats) -> Bools:
+        if self._repair:
+            work.reshape(len(work), -1)[:, self._repair.pixels] = 0  # a hot pixel is not saturation
+        spoilt: Bools = self._dead_samples
+        if self.profile.saturation is not None and not work.max() < self.profile.saturation:
+            spoilt = spoilt | (work.max(axis=1) >= np.float32(self.profile.saturation))
+        if self.profile.no_data is not None:
+            absent = work == np.float32(self.profile.no_data)
+            # Real values reach 0 in dark bands, so 0 marks a blank only where the whole spectrum is 0.
+            spoilt = spoilt | (absent.all(axis=1) if self.profile.no_data == 0 else absent.any(axis=1))
+        return spoilt
+
+    def _resample(self, work: Floats, out: Floats | None = None) -> Floats:
+        """Consumes `work`, which holds the needed rows of some frames."""
+        if out is None:
+            out = np.empty((len(work), len(self.centres_nm), work.shape[2]), np.float32)
+        if self._flat is not None:
+            work *= self._flat
+        if self._repair:
+            self._repair.apply(work.reshape(len(work), -1))
+        for bands, rows, weights in self._products:
+            np.matmul(weights[0], work[:, rows], out=out[:, bands])
+        if self._smile_nm is not None:
+            slope = np.empty_like(out)
+            for bands, rows, weights in self._products:
+                np.matmul(weights[1], work[:, rows], out=slope[:, bands])
+            slope *= self._smile_nm
+            out += slope
+        return out
+
+    def _remove_dark(self, frames: Array, stamps: Records | None, spectra: Floats) -> None:
+        conditions: list[tuple[float, ...]] = [()] * len(frames)
+        if stamps is not None and self.profile.dark_per_us is not None:
+            # Tenths of a degree are finer than the dark current can tell, and let lines share one dark frame.
+            columns = [stamps["exposure_us"], stamps["gain_db"], stamps["temperature_c"].round(1)]
+            conditions = list(zip(*(column.tolist() for column in columns), strict=True))
+        for frame, spectrum, condition in zip(frames, spectra, conditions, strict=True):
+            dark, margin_level = self._dark(*(value if value == value else None for value in condition))
+            spectrum -= dark
+            if len(self._margin):
+                drift = frame.take(self._margin).mean() - margin_level
+                spectrum -= np.float32(drift) * self._unit_response
+
+    def _resampled_dark(
+        self,
+        exposure_us: float | None = None,
+        gain_db: float | None = None,
+        temperature_c: float | None = None,
+    ) -> tuple[Floats, float]:
+        frame = self.profile.dark_frame(*np.array([exposure_us, gain_db, temperature_c], float))
+        margin_level = float(frame.take(self._margin).mean(dtype=float)) if len(self._margin) else 0.0
+        return self._resample(frame[None, self._rows].copy())[0], margin_level
+
+    def _pixel_map(self, values: Array | None, default: float) -> Array:
+        return np.broadcast_to(default if values is None else values, self.profile.shape)[self._rows]
+
+    def _resample_map(self, values: Floats) -> Floats:
+        needed = self._pixel_map(values, 0).astype(np.float32)
+        return np.vstack([weights[0] @ needed[rows] for _, rows, weights in self._products])
+
+
+@dataclass(frozen=True)
+class _Repair:
+    """Replaces each bad pixel by a straight line between the nearest good bands of the same sample."""
+
+    pixels: Array  # flat indices
+    neighbours: Array  # (2, pixels)
+    shares: Floats  # (2, pixels)
+
+    @classmethod
+    def of(cls, bad: Bools, wavelengths_nm: Floats) -> "_Repair | None":
+        if not bad.any():
+            return None
+        bands, samples = bad.shape
+        index = np.arange(bands)[:, None]
+        below = np.maximum.accumulate(np.where(bad, -1, index), axis=0)[bad]
+        above = np.minimum.accumulate(np.where(bad, bands, index)[::-1], axis=0)[::-1][bad]
+        below, above = np.where(below < 0, above, below), np.where(above == bands, below, above)
+        row, sample = np.nonzero(bad)
+        span_nm = np.maximum(wavelengths_nm[above] - wavelengths_nm[below], 1e-6)
+        share = ((wavelengths_nm[row] - wavelengths_nm[below]) / span_nm).clip(0, 1)
+        neighbours = np.array([below, above]) * samples + sample
+        return cls(row * samples + sample, neighbours, np.array([1 - share, share], np.float32))
+
+    def apply(self, flat_frames: Floats) -> None:
+        weighted = flat_frames.take(self.neighbours, axis=1) * self.shares
+        flat_frames[:, self.pixels] = weighted[:, 0] + weighted[:, 1]
+
+
+def _weights(profile: SensorProfile, source_nm: Floats, centres_nm: Floats) -> Floats:
+    """The resampling matrix and, with smile, its change per nm of smile."""
+    matrices = [resampling_matrix(source_nm, centres_nm, profile.fwhm_nm)]
+    if profile.smile_nm is not None:
+        longer, shorter = (
+            resampling_matrix(source_nm + step_nm, centres_nm, profile.fwhm_nm)
+            for step_nm in (SMILE_STEP_NM, -SMILE_STEP_NM)
+        )
+        matrices.append((longer - shorter) / (2 * SMILE_STEP_NM))
+    return np.array(matrices)
+
+
+def _banded_products(weights: Floats) -> list[tuple[slice, slice, Floats]]:
+    products = []
+    for start in range(0, weights.shape[1], BANDS_PER_PRODUCT):
+        bands = slice(start, start + BANDS_PER_PRODUCT)
+        used = np.flatnonzero(weights[:, bands].any(axis=(0, 1)))
+        rows = slice(used[0], used[-1] + 1)
+        products.append((bands, rows, np.ascontiguousarray(weights[:, bands, rows])))
+    return products
+
+
+def _margin_pixels(profile: SensorProfile) -> Array:
+    """Flat indices of the good pixels that light never reaches."""
+    unlit = np.ones(profile.shape, bool)
+    unlit[:, max(profile.slit[0] - MARGIN_GUARD_SAMPLES, 0) : profile.slit[1] + MARGIN_GUARD_SAMPLES] = False
+    if profile.bad_pixels is not None:
+        unlit &= ~profile.bad_pixels.astype(bool)
+    return np.flatnonzero(unlit)
