@@ -1,0 +1,1 @@
+"""The onboard loop: devices in; flight folders, alerts and health out."""
