@@ -1,0 +1,1 @@
+"""Simulated devices, and peers that speak the real protocols to the real drivers."""
