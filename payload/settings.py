@@ -6,8 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
+from payload.devices.settings import CameraSettings, NavigationSettings, RgbSettings
+from payload.section import Section
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY
 from wrackline.errors import FormatError, first_problem
 from wrackline.formats.archives import check_version
@@ -16,20 +18,6 @@ from wrackline.formats.text import read_text
 SETTINGS_VERSION = 1
 MAX_SETTINGS_BYTES = 2**20
 COMMENT_WIDTH = 100
-
-
-class Section(BaseModel):
-    """A field whose default is None gives `examples`, and the file shows the first, commented out."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class CameraSettings(Section):
-    """The short-wave-infrared line camera."""
-
-    line_rate_hz: float = Field(default=12.5, gt=0, le=1000, description="Lines a second.")
-    exposure_us: float = Field(default=5000, gt=0, description="The exposure that the camera starts with.")
-    trigger: bool = Field(default=False, description="Pulses on a wire trigger the camera, and the INS counts them.")
 
 
 class ExposureSettings(Section):
@@ -43,16 +31,6 @@ class ExposureSettings(Section):
         description="The longest exposure allowed: one at which a white item in the day's brightest sun does not"
         " saturate. If left out, it comes from the white tile in the sensor profile.",
     )
-
-
-class RgbSettings(Section):
-    """The colour camera, which gives each alert a picture and a colour."""
-
-    rate_hz: float = Field(default=2, gt=0, le=30, description="Pictures recorded a second.")
-
-
-class NavigationSettings(Section):
-    """Where position and attitude come from."""
 
 
 class GroundSettings(Section):

@@ -1,9 +1,11 @@
 """The settings of each driver. The descriptions become the comments of the settings file."""
 
 from ipaddress import IPv4Address
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
+
+from payload.section import Section
 
 VN200_BAUDS = (115200, 230400, 460800, 921600, 57600, 128000, 38400, 19200, 9600)  # the likeliest first
 VN200_TICK_HZ = 800  # packets and trigger pulses come at whole fractions of this
@@ -13,11 +15,9 @@ MAX_SERIAL_LOAD = 0.8  # leaves room for replies and error sentences
 Feature = bool | int | float | str
 
 
-class DeviceSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Vn200Settings(Section):
+    """The VectorNav VN-200."""
 
-
-class Vn200Settings(DeviceSettings):
     port: str = Field(default="/dev/wrackline-ins", description="Serial port of the VN-200.")
     baud: int = Field(default=115200, description="Baud rate to run at. The VN-200 is found at any rate and switched.")
     rate_hz: int = Field(default=50, ge=10, description="Poses a second: a divisor of 800. 100 needs 230400 baud.")
@@ -25,7 +25,7 @@ class Vn200Settings(DeviceSettings):
         default=0,
         ge=0,
         le=400,
-        description="Pulses a second on SyncOut, wired to the cameras and to SyncIn: 800 over a whole number. 0 is off.",
+        description="Pulses a second on SyncOut, to trigger the camera: 800 over a whole number. 0 is off.",
     )
     antenna_offset_m: tuple[float, float, float] = Field(
         default=(0, 0, 0),
@@ -49,46 +49,59 @@ class Vn200Settings(DeviceSettings):
         return self
 
 
-class AutopilotSettings(DeviceSettings):
-    rate_hz: float = Field(default=25, ge=4, le=100, description="Attitudes a second to ask the autopilot for.")
+class AutopilotSettings(Section):
+    """A MAVLink autopilot, on the link's connection."""
+
+    rate_hz: float = Field(default=25, ge=4, le=100, description="Attitudes a second to ask it for.")
     geoid_m: float | None = Field(
         default=None,
         ge=-110,
         le=90,
-        description="Height of sea level above the WGS 84 ellipsoid at the site. Unset, it comes from the autopilot.",
+        examples=[47.8],
+        description="Height of sea level above the WGS 84 ellipsoid at the site. If left out, it comes from the"
+        " autopilot's GNSS receiver, or else from PROJ's EGM96 grid.",
     )
 
 
-class BobcatSettings(DeviceSettings):
-    address: str = Field(default="", description="IPv4 address of the camera, as `arv-tool-0.8` lists it.")
-    line_rate_hz: float = Field(default=12.5, gt=0, description="Lines a second, free-running or from the trigger.")
-    exposure_us: float = Field(default=2000, gt=0, description="Exposure at the start, in microseconds.")
-    gain_db: float | None = Field(default=None, description="Gain in dB. Unset, the camera keeps its own.")
-    triggered: bool = Field(default=False, description="Take a line at each pulse on the camera's trigger input.")
-    trigger_source: str = Field(default="Line0", description="The trigger input, if the camera has TriggerSource.")
+class NavigationSettings(Section):
+    """Where position and attitude come from."""
+
+    source: Literal["vn200", "autopilot"] = Field(default="vn200", description='"vn200" or "autopilot".')
+    vn200: Vn200Settings = Vn200Settings()
+    autopilot: AutopilotSettings = AutopilotSettings()
+
+
+class CameraSettings(Section):
+    """The short-wave-infrared line camera: a Xenics Bobcat, or another GigE Vision camera."""
+
+    address: str | None = Field(
+        default=None,
+        examples=["192.168.10.2"],
+        description="Its IPv4 address, as `arv-tool-0.8` lists it. This must be set.",
+    )
+    line_rate_hz: float = Field(default=12.5, gt=0, le=1000, description="Lines a second.")
+    exposure_us: float = Field(default=5000, gt=0, description="The exposure that the camera starts with.")
+    gain_db: float | None = Field(default=None, examples=[0.0], description="If left out, it keeps its own gain.")
+    trigger: bool = Field(default=False, description="Pulses on a wire trigger the camera, and the INS counts them.")
     temperature_feature: str = Field(
-        default="DeviceTemperature", description="GenICam feature that gives the sensor's temperature in Celsius."
+        default="DeviceTemperature", description="The GenICam feature that gives the sensor's degrees Celsius."
     )
     features: dict[str, Feature] = Field(
-        default={}, description="More GenICam features, set in order after all else, such as {FPNCorrection = false}."
+        default={},
+        description='More GenICam features, set in order after all else, such as {TriggerSource = "Line1"}.',
     )
 
     @field_validator("address")
     @classmethod
-    def _check_address(cls, address: str) -> str:
-        return str(IPv4Address(address.strip())) if address.strip() else ""
-
-    @model_validator(mode="after")
-    def _check_exposure(self) -> Self:
-        if self.exposure_us * self.line_rate_hz >= 1e6:
-            raise ValueError(
-                f"an exposure of {self.exposure_us:g} us does not fit {self.line_rate_hz:g} lines a second"
-            )
-        return self
+    def _check_address(cls, address: str | None) -> str | None:
+        return str(IPv4Address(address.strip())) if address else None
 
 
-class RgbSettings(DeviceSettings):
-    device: str = Field(default="/dev/wrackline-rgb", description="Video device of the RGB camera.")
-    width: int = Field(default=1280, gt=0, description="Picture width to ask for, in pixels.")
-    height: int = Field(default=1024, gt=0, description="Picture height to ask for, in pixels.")
+class RgbSettings(Section):
+    """The colour camera, which gives each alert a picture and a colour."""
+
+    device: str = Field(default="/dev/wrackline-rgb", description='Its video device, or "" if there is none.')
+    width: int = Field(default=1280, gt=0, description="The picture width to ask for, in pixels.")
+    height: int = Field(default=1024, gt=0, description="The picture height to ask for, in pixels.")
     latency_s: float = Field(default=0.05, ge=0, description="From the middle of an exposure to the picture's arrival.")
+    rate_hz: float = Field(default=2, gt=0, le=30, description="Pictures recorded a second.")

@@ -39,7 +39,7 @@ class Vn200Setup:
             raise DeviceError(f"The {model} on {settings.port} has no GNSS, so it cannot place an alert.")
         # Whatever another program left on could fill the line. Port mask, divisor, groups:
         for register in (BINARY_OUTPUT, *SPARE_BINARY_OUTPUTS):
-            self._ask("VNWRG", register, 0, 0, 0)
+            self._ask("VNWRG", register, 0, 0, "00")
         self._set(ASCII_OUTPUT, 0)
         if baud != settings.baud:
             self._ask("VNWRG", BAUD, settings.baud)
