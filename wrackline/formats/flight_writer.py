@@ -1,6 +1,10 @@
 """Writes a flight folder, so that a power cut at any moment leaves one that opens."""
 
+import math
 import os
+import shutil
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -11,56 +15,83 @@ from wrackline.arrays import Array, Records
 from wrackline.detection.alerts import Alert
 from wrackline.formats import flights
 from wrackline.formats.envi import bil_header
-from wrackline.formats.outputs import write_atomically
+from wrackline.formats.jpegs import JPEG_INDEX_DTYPE
+from wrackline.formats.locks import lock
+from wrackline.formats.outputs import sync_to_disk, write_atomically
 from wrackline.spectra.profile import SensorProfile, save_profile
 
 FRAME_DTYPE = np.dtype("<u2")
-_APPEND_ONLY = (flights.FRAMES, flights.STAMPS, flights.POSES, flights.INS_BYTES, flights.ALERTS)
+APPEND_ONLY = (
+    *(flights.FRAMES, flights.STAMPS, flights.POSES, flights.INS_BYTES, flights.ALERTS, flights.LOG),
+    *(flights.PICTURES, flights.PICTURES_INDEX, flights.CROPS, flights.CROPS_INDEX),
+)
 
 
 class FlightWriter:
+    """A call that raises `OSError`, as on a full disk, has added nothing and may be tried again."""
+
     def __init__(
         self,
         folder: Path,
         manifest: flights.Manifest,
         profile: SensorProfile,
-        model_file: Path,
+        model_file: Path | bytes,
         settings: str = "",
     ) -> None:
         self.folder = folder
         self.lines = 0
         self._profile = profile
-        folder.mkdir(parents=True, exist_ok=True)
-        self._files = {name: (folder / name).open("xb") for name in _APPEND_ONLY}
-        save_profile(profile, folder / flights.PROFILE)
-        write_atomically(folder / flights.MODEL, model_file.read_bytes())
-        write_atomically(folder / flights.SETTINGS, settings)
-        self._write_header()
-        write_atomically(folder / flights.MANIFEST, manifest.model_dump_json(indent=1))
+        model = model_file if isinstance(model_file, bytes) else model_file.read_bytes()
+        if folder.exists():
+            self._fill(folder, manifest, model, settings)
+        else:  # it appears whole or not at all
+            draft = folder.with_name(f".{folder.name}.partial")
+            shutil.rmtree(draft, ignore_errors=True)
+            self._fill(draft, manifest, model, settings)
+            draft.rename(folder)
+            sync_to_disk(folder.parent)
+        self._files = {name: (folder / name).open("r+b", buffering=0) for name in APPEND_ONLY}
+        self._sizes = dict.fromkeys(APPEND_ONLY, 0)
+        self._unsynced: set[str] = set()
+        lock(self._files[flights.FRAMES], wait=True)
 
     def append_lines(self, frames: Array, stamps: Records) -> None:
         """`frames` is (lines, bands, samples)."""
-        self._files[flights.STAMPS].write(stamps.tobytes())
-        self._files[flights.FRAMES].write(np.ascontiguousarray(frames, FRAME_DTYPE).data)
+        pixels = np.ascontiguousarray(frames, FRAME_DTYPE).reshape(-1).view(np.uint8)
+        self._append({flights.STAMPS: stamps.tobytes(), flights.FRAMES: pixels.data})
         self.lines += len(frames)
 
     def append_navigation(self, poses: Records, received: bytes = b"") -> None:
-        self._files[flights.POSES].write(poses.tobytes())
-        self._files[flights.INS_BYTES].write(received)
+        self._append({flights.POSES: poses.tobytes(), flights.INS_BYTES: received})
 
     def append_alert(self, alert: Alert) -> None:
-        self._files[flights.ALERTS].write(flights.ALERT_JSON.dump_json(alert) + b"\n")
+        self._append({flights.ALERTS: flights.ALERT_JSON.dump_json(alert) + b"\n"})
+
+    def append_picture(self, time_s: float, jpeg: bytes) -> None:
+        self._append_jpeg(flights.PICTURES, flights.PICTURES_INDEX, jpeg, time_s, 0)
+
+    def append_crop(self, alert_id: int, jpeg: bytes) -> None:
+        self._append_jpeg(flights.CROPS, flights.CROPS_INDEX, jpeg, math.nan, alert_id)
+
+    def append_log(self, json_line: str) -> None:
+        self._append({flights.LOG: json_line.encode() + b"\n"})
+
+    def replace_manifest(self, manifest: flights.Manifest) -> None:
+        _write_manifest(self.folder, manifest)
 
     def sync(self) -> None:
-        for file in self._files.values():
-            file.flush()
-            os.fsync(file.fileno())
-        self._write_header()
+        changed = sorted(self._unsynced)
+        for name in changed:
+            os.fsync(self._files[name].fileno())
+        if flights.FRAMES in changed:
+            self._write_header(self.folder)
+        self._unsynced.clear()
 
     def close(self) -> None:
-        self.sync()
-        for file in self._files.values():
-            file.close()
+        with ExitStack() as closing:
+            for file in self._files.values():
+                closing.enter_context(file)
+            self.sync()
 
     def __enter__(self) -> Self:
         return self
@@ -68,7 +99,42 @@ class FlightWriter:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self.close()
 
-    def _write_header(self) -> None:
+    def _fill(self, folder: Path, manifest: flights.Manifest, model: bytes, settings: str) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in APPEND_ONLY:
+            (folder / name).touch(exist_ok=False)
+        save_profile(self._profile, folder / flights.PROFILE)
+        write_atomically(folder / flights.MODEL, model)
+        write_atomically(folder / flights.SETTINGS, settings)
+        self._write_header(folder)
+        _write_manifest(folder, manifest)
+
+    def _append_jpeg(self, name: str, index_name: str, jpeg: bytes, time_s: float, alert_id: int) -> None:
+        entry = np.array((time_s, alert_id, self._sizes[name], len(jpeg)), JPEG_INDEX_DTYPE)
+        self._append({index_name: entry.tobytes(), name: jpeg})
+
+    def _append(self, parts: Mapping[str, bytes | memoryview]) -> None:
+        """All or nothing, so that records stay aligned and files stay in step with each other."""
+        parts = {name: data for name, data in parts.items() if len(data)}
+        try:
+            for name, data in parts.items():
+                self._files[name].seek(self._sizes[name])
+                rest = memoryview(data)
+                while rest:
+                    rest = rest[self._files[name].write(rest) :]
+        except OSError:
+            for name in parts:
+                self._files[name].truncate(self._sizes[name])
+            raise
+        for name, data in parts.items():
+            self._sizes[name] += len(data)
+        self._unsynced.update(parts)
+
+    def _write_header(self, folder: Path) -> None:
         """Other tools take the line count from the header; wrackline takes it from the file's size."""
         header = bil_header(self.lines, self._profile.shape, FRAME_DTYPE, self._profile.wavelengths_nm)
-        write_atomically(self.folder / flights.FRAMES_HEADER, header)
+        write_atomically(folder / flights.FRAMES_HEADER, header)
+
+
+def _write_manifest(folder: Path, manifest: flights.Manifest) -> None:
+    write_atomically(folder / flights.MANIFEST, manifest.model_dump_json(indent=1))

@@ -1,6 +1,7 @@
 """The flight folder: its files, and reading them however the recording was cut."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from wrackline.detection.classifier import DEFAULT_SENSITIVITY
 from wrackline.errors import FormatError, first_problem
 from wrackline.formats.archives import check_version
 from wrackline.formats.cubes import Cube, open_cube
+from wrackline.formats.envi import read_header
+from wrackline.formats.jpegs import JpegFile
+from wrackline.formats.locks import is_locked
 from wrackline.formats.records import RecordFile
 from wrackline.geometry.poses import POSE_DTYPE, interpolate
 from wrackline.lines import STAMP_DTYPE, Stamp
@@ -32,8 +36,19 @@ STAMPS = "stamps.bin"  # one STAMP_DTYPE record per frame
 POSES = "poses.bin"  # POSE_DTYPE records, in time order
 INS_BYTES = "ins.bin"  # as received
 ALERTS = "alerts.jsonl"  # every revision, one `ALERT_JSON` a line
+PICTURES, PICTURES_INDEX = "rgb.mjpeg", "rgb.bin"
+CROPS, CROPS_INDEX = "crops.mjpeg", "crops.bin"
+LOG = "log.jsonl"  # the payload's status, whenever its problems or drop counts changed
 
 ALERT_JSON = TypeAdapter(Alert)
+
+
+class Launch(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    lat_deg: float
+    lon_deg: float
+    ground_m: float  # above the ellipsoid
 
 
 class Manifest(BaseModel):
@@ -46,6 +61,8 @@ class Manifest(BaseModel):
     started_unix_s: float | None = None
     sensitivity: float = Field(default=DEFAULT_SENSITIVITY, ge=0, le=1)
     simulated: bool = False
+    launch: Launch | None = None
+    landed: bool = False  # False if the recording stopped before a landing was seen
 
 
 class Flight:
@@ -61,10 +78,20 @@ class Flight:
         check_version(path, self.manifest.version, FLIGHT_VERSION)
         self.poses = RecordFile(folder / POSES, POSE_DTYPE)
         self._stamps = RecordFile(folder / STAMPS, STAMP_DTYPE)
+        self.pictures = JpegFile(folder / PICTURES, folder / PICTURES_INDEX)
+        self._crops = JpegFile(folder / CROPS, folder / CROPS_INDEX)
+
+    def is_recording(self) -> bool:
+        return is_locked(self.folder / FRAMES)
 
     @cached_property
     def cube(self) -> Cube:
-        return open_cube(self.folder / FRAMES_HEADER, growing=True)
+        """The header counts the lines that were synced. Of those after them, a power cut can leave the last blank."""
+        cube = open_cube(self.folder / FRAMES_HEADER, growing=True)
+        lines, synced = cube.lines, read_header(cube.path).integer("lines")
+        while lines > synced and not cube.read(lines - 1, lines)[0, -1].any():
+            lines -= 1
+        return replace(cube, lines=lines, stated_lines=lines)
 
     @cached_property
     def profile(self) -> SensorProfile:
@@ -75,7 +102,7 @@ class Flight:
         stamps = self._stamps.read(lines.start, lines.stop)
         if len(stamps) == len(lines):
             return stamps
-        last = self._stamps.read(max(len(self._stamps) - 1, 0))
+        last = self._stamps.last()
         filler = last if len(last) else np.array([Stamp(0.0)], STAMP_DTYPE)
         filler[["time_s", "unix_s"]] = np.nan
         return np.concatenate([stamps, filler.repeat(len(lines) - len(stamps))])
@@ -84,6 +111,15 @@ class Flight:
         known_s = times_s[np.isfinite(times_s)]
         track = self.poses.around(known_s.min(), known_s.max()) if len(known_s) else self.poses.read(0, 0)
         return interpolate(track, times_s)
+
+    def last_unix_s(self) -> float:
+        """When the last line was taken, or NaN."""
+        return float(last["unix_s"][0]) if len(last := self._stamps.last()) else np.nan
+
+    def crop(self, alert_id: int) -> bytes | None:
+        """The newest JPEG of an alert raised in flight."""
+        found = np.flatnonzero(self._crops.index["alert_id"] == alert_id)
+        return self._crops.jpeg(int(found[-1])) if len(found) else None
 
     def alerts(self) -> Iterator[Alert]:
         """Every revision raised in flight, in order."""

@@ -10,11 +10,11 @@ if sys.platform != "win32":  # only the board records, and it runs Linux
 File = TypeVar("File", bound=BinaryIO)
 
 
-def lock(file: File) -> File:
-    """Hold the mark until `file` is closed. If another holds it, close `file` and raise `BlockingIOError`."""
+def lock(file: File, wait: bool = False) -> File:
+    """Hold the mark until `file` is closed. If another holds it, wait, or close and raise `BlockingIOError`."""
     if sys.platform != "win32":
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         except BlockingIOError:
             file.close()
             raise
