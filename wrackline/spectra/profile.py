@@ -10,6 +10,7 @@ from wrackline.arrays import Array, Bools, Floats
 from wrackline.errors import FormatError, first_problem
 from wrackline.formats.archives import read_archive, write_archive
 from wrackline.geometry.mount import Mount
+from wrackline.geometry.rgb_alignment import RgbAlignment
 
 PROFILE_VERSION = 1
 DARK_DOUBLING_C = 8.0  # InGaAs dark current doubles about every 7-10 degrees
@@ -40,6 +41,7 @@ class SensorProfile(BaseModel):
     smile_nm: InstanceOf[Floats] | None = None  # a pixel's wavelength minus its band's
 
     mount: Mount | None = None
+    rgb: RgbAlignment | None = None
     calibrations: dict[str, dict[str, Any]] = {}  # by procedure: when it ran and what it found
 
     @model_validator(mode="after")
