@@ -44,7 +44,7 @@ class Item:
     code: int  # of its pixels; the verdict on their mean may differ
     first_time_s: float
     pixel_m: float
-    runs: list[Run] = field(default_factory=list)  # not yet measured
+    runs: list[Run] = field(default_factory=list)  # not yet measured, oldest first
     pixels: int = 0
     last_line: int = 0
     spectrum_sum: Floats = field(default_factory=lambda: np.zeros(len(GOOD_NM)))
@@ -78,7 +78,7 @@ class Item:
     def absorb(self, other: "Item") -> None:
         other.host = self
         self.first_time_s = min(self.first_time_s, other.first_time_s)
-        self.runs += other.runs
+        self.runs = sorted(self.runs + other.runs)
         self.pixels += other.pixels
         self.last_line = max(self.last_line, other.last_line)
         self.spectrum_sum += other.spectrum_sum

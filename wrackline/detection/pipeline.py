@@ -1,5 +1,7 @@
 """The one pipeline: raw lines in, classes and alerts out. It does no I/O, and block size changes nothing."""
 
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +14,12 @@ from wrackline.detection.runs import find_runs
 from wrackline.detection.tracker import CHECKPOINT_LINES, ItemTracker
 from wrackline.detection.window import Window
 from wrackline.lines import Lines
+from wrackline.spectra.corrector import Corrector
 from wrackline.spectra.frontend import Frontend
 from wrackline.spectra.profile import SensorProfile
 from wrackline.spectra.quality import usable_pixels
+
+TASK_LINES = 16  # their spectra stay in cache from the corrector to the model
 
 
 @dataclass(frozen=True)
@@ -27,20 +32,31 @@ class Detections:
 
 
 class Pipeline:
-    def __init__(self, profile: SensorProfile, model: Classifier, sensitivity: float = DEFAULT_SENSITIVITY) -> None:
+    def __init__(
+        self,
+        profile: SensorProfile,
+        model: Classifier,
+        sensitivity: float = DEFAULT_SENSITIVITY,
+        threads: Executor | None = None,
+    ) -> None:
+        """With `threads`, the lines of a block are classified side by side."""
         self.frontend = Frontend(profile, needs_white=model.needs_white)
         self._model = model
         self._sensitivity = sensitivity
+        self._map: Callable[..., Iterator[tuple[Floats, Codes]]] = threads.map if threads else map
         self._window = Window(profile.samples, profile.slit)
         self._tracker = ItemTracker(self._window, model, sensitivity)
 
     def process(self, lines: Lines) -> Detections:
         """Take the next lines, one or more."""
-        spectra = self.frontend(lines.frames, lines.stamps)
-        usable = usable_pixels(spectra) & lines.stamps["searching"][:, None]
-        classes = self._model.classify(spectra, usable, self._sensitivity)
+        tasks = [
+            (lines[start : min(start + TASK_LINES, part.stop)], correct)
+            for part, correct in self.frontend.plan(lines.frames, lines.stamps)
+            for start in range(part.start, part.stop, TASK_LINES)
+        ]
+        spectra, classes = map(np.concatenate, zip(*self._map(self._classify, tasks), strict=True))
         numbers = range(self._window.next_line, self._window.next_line + len(lines))
-        self._window.append(np.where(usable, np.uint8(NO_PLASTIC), np.uint8(UNUSABLE)), lines.stamps, lines.footprints)
+        self._window.append(np.where(classes == UNUSABLE, classes, NO_PLASTIC), lines.stamps, lines.footprints)
         runs = find_runs(classes, numbers.start)
         if runs or not self._tracker.idle:
             motion = zip(*(values.tolist() for values in self._window.motion(numbers)), strict=True)
@@ -54,3 +70,9 @@ class Pipeline:
         self._tracker.finish()
         no_spectra = np.empty((0, 0, self._window.classes.shape[1]), np.float32)
         return Detections(self._tracker.take_alerts(), no_spectra, *self._window.release(0))
+
+    def _classify(self, task: tuple[Lines, Corrector]) -> tuple[Floats, Codes]:
+        lines, correct = task
+        spectra = correct(lines.frames, lines.stamps)
+        usable = usable_pixels(spectra) & lines.stamps["searching"][:, None]
+        return spectra, self._model.classify(spectra, usable, self._sensitivity)

@@ -91,8 +91,9 @@ class ItemTracker:
     def _follow(self, item: Item, line: int, time_s: float) -> None:
         just_due = not item.overdue and not time_s - item.first_time_s < ALERT_WITHIN_S
         item.overdue |= just_due
-        if just_due or line % CHECKPOINT_LINES == 0:
-            self._settle(item)
+        leaving_window = bool(item.runs) and line - item.runs[0].line >= CHECKPOINT_LINES
+        if just_due or leaving_window:
+            self._settle(item, even_if_rejected=leaving_window)
             if item.overdue and not item.alert and self._is_plastic(item):
                 self._absorb_ended(item)
                 if not item.alert:
@@ -106,7 +107,7 @@ class ItemTracker:
         self._absorb_ended(item)
         for other in self._open:
             if not other.host and self._is_part_of(item, other):
-                self._merge(other, item)
+                self._judge(self._merge(other, item))
                 return
         self._raise(item, ended=True)
         self._ended.append(item)
@@ -136,17 +137,19 @@ class ItemTracker:
     def _merge(self, host: Item, part: Item) -> Item:
         """The older alert lives on; a younger one is withdrawn in its favour."""
         host.absorb(part)
-        raised = sorted((each for each in (host, part) if each.alert), key=lambda each: each.alert.id)  # type: ignore[union-attr]
-        if raised and (kept := raised[0].alert):
-            for younger in (each.alert for each in raised[1:] if each.alert):
-                self._raised.append(replace(younger, revision=younger.revision + 1, ended=True, merged_into=kept.id))
-            host.alert, host.verdict = kept, raised[0].verdict
+        younger = part.alert
+        if part.alert and (not host.alert or part.alert.id < host.alert.id):
+            younger, host.alert, host.verdict = host.alert, part.alert, part.verdict
+        if younger and host.alert:
+            self._raised.append(replace(younger, revision=younger.revision + 1, ended=True, merged_into=host.alert.id))
         return host
 
-    def _settle(self, item: Item) -> None:
+    def _settle(self, item: Item, even_if_rejected: bool = False) -> None:
+        """A rejected item's runs wait as long as they can, as more pixels may yet confirm it."""
         if item.runs:
             self._judge(item)
-            self._paint(item)
+            if even_if_rejected or self._is_plastic(item):
+                self._paint(item)
 
     def _judge(self, item: Item) -> None:
         verdict = Verdict(NO_PLASTIC, 0.0)

@@ -10,17 +10,20 @@ from wrackline.errors import FormatError, UnsuitableInputError
 from wrackline.formats.cubes import Cube, open_cube
 from wrackline.formats.tables import parse_number
 from wrackline.spectra.profile import SensorProfile
+from wrackline.spectra.sunlight import sunlit_dark_level
 
 PROBE_LINES = 16
 MAX_PROBE_VALUES = 2_000_000
+MIN_DARK_SHARE = 0.01  # of the mean level
 MIN_CLIPPED_BANDS = 4  # neighbouring bands at the very same highest value are clipping, not chance
 
 
 def profile_from_cube(cube: Cube) -> SensorProfile:
     if cube.wavelengths_nm is None:
         raise UnsuitableInputError(f"{cube.path} states no wavelengths; add them to its header or give a --profile.")
+    cube.require_lines()
     no_data = cube.no_data if cube.no_data is not None and math.isfinite(cube.no_data) else None
-    pixels = probe_pixels(cube)
+    pixels = _probe_pixels(cube)
     usable = _measured_bands(pixels, no_data) & (cube.wavelengths_nm > 0) & np.isfinite(cube.wavelengths_nm)
     if cube.good_bands is not None:
         usable &= cube.good_bands
@@ -30,7 +33,10 @@ def profile_from_cube(cube: Cube) -> SensorProfile:
     if cube.fwhm_nm is not None:
         in_range = (cube.wavelengths_nm > 900) & (cube.wavelengths_nm < 1700) & (cube.fwhm_nm > 0)
         fwhm_nm = float(np.median(cube.fwhm_nm[in_range])) if in_range.any() else None
-    offsets = cube.offsets if cube.offsets is not None and cube.offsets.any() else None
+    if cube.offsets is not None and cube.offsets.any():
+        dark: Floats | None = (-cube.offsets / np.where(usable, gains, 1))[:, None]
+    else:
+        dark = _found_dark(cube.wavelengths_nm[usable], pixels[usable], no_data)
     return SensorProfile(
         samples=cube.samples,
         wavelengths_nm=np.where(usable, cube.wavelengths_nm, np.nan),
@@ -38,15 +44,28 @@ def profile_from_cube(cube: Cube) -> SensorProfile:
         no_data=no_data,
         saturation=_saturation(pixels[usable], cube.dtype, no_data),
         flat=None if cube.gains is None else gains[:, None],
-        dark=None if offsets is None else (-offsets / np.where(usable, gains, 1))[:, None],
+        dark=dark,
     )
 
 
-def probe_pixels(cube: Cube) -> Array:
-    """Stored spectra (bands, pixels), from lines spread over the cube."""
-    lines = np.unique(((np.arange(PROBE_LINES) + 0.5) * cube.lines / PROBE_LINES).astype(int))
-    step = math.ceil(len(lines) * cube.bands * cube.samples / MAX_PROBE_VALUES)
-    return np.hstack([cube.read(line, line + 1)[0, :, ::step] for line in lines])
+def probe_lines(cube: Cube) -> list[int]:
+    """A few lines, spread over the cube."""
+    return sorted({int((index + 0.5) * cube.lines / PROBE_LINES) for index in range(PROBE_LINES)})
+
+
+def _probe_pixels(cube: Cube) -> Array:
+    """Stored spectra, shaped (bands, pixels)."""
+    step = math.ceil(PROBE_LINES * cube.bands * cube.samples / MAX_PROBE_VALUES)
+    return np.hstack([cube.read(line, line + 1)[0, :, ::step].copy() for line in probe_lines(cube)])
+
+
+def _found_dark(wavelengths_nm: Floats, pixels: Array, no_data: float | None) -> Floats | None:
+    """Sunlit raw counts show their own dark level. In radiance it is next to nothing, and is left alone."""
+    pixels = pixels[:, (np.isfinite(pixels) & (pixels != no_data)).all(axis=0) & pixels.any(axis=0)].astype(float)
+    level = sunlit_dark_level(wavelengths_nm, pixels) if pixels.size else None
+    if level is None:
+        return None
+    return np.full((1, 1), level if abs(level) > MIN_DARK_SHARE * pixels.mean() else 0.0)
 
 
 def with_dark(profile: SensorProfile, dark: str | float | Path) -> SensorProfile:

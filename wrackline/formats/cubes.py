@@ -1,7 +1,5 @@
 """ENVI and GeoTIFF cubes, read a block of lines at a time."""
 
-import errno
-import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -15,7 +13,7 @@ from affine import Affine
 
 from wrackline.arrays import Array, Floats
 from wrackline.errors import FormatError
-from wrackline.formats.envi import Header, header_and_data
+from wrackline.formats.envi import Header, header_and_data, header_beside
 from wrackline.formats.wavelengths import centres_from_names, to_nanometres
 
 MAX_BANDS = 5000
@@ -56,7 +54,12 @@ class Cube(ABC):
         step = min(max(BLOCK_BYTES // (self.bands * self.samples * self.dtype.itemsize), 1), MAX_BLOCK_LINES)
         return (range(start, min(start + step, self.lines)) for start in range(0, self.lines, step))
 
+    def require_lines(self) -> None:
+        if not self.lines:
+            raise FormatError(f"{self.path}: the data file is empty or cut off before its first whole line.")
+
     def mean_frame(self) -> Floats:
+        self.require_lines()
         blocks = (self.read(block.start, block.stop).sum(axis=0, dtype=float) for block in self.block_ranges())
         return sum(blocks, np.zeros((self.bands, self.samples))) / self.lines
 
@@ -99,14 +102,16 @@ def open_cube(path: Path, *, growing: bool = False) -> Cube:
 
     A `growing` cube was recorded line by line, so its size counts its lines and its header does not.
     """
-    if not path.exists():
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+    return _open_tiff(path) if _is_tiff(path) else _open_envi(*header_and_data(path), growing)
+
+
+def is_cube(path: Path) -> bool:
+    return _is_tiff(path) or path.suffix.lower() == ".hdr" or header_beside(path) is not None
+
+
+def _is_tiff(path: Path) -> bool:
     with path.open("rb") as file:
-        is_tiff = file.read(4) in _TIFF_SIGNATURES
-    cube = _open_tiff(path) if is_tiff else _open_envi(*header_and_data(path), growing)
-    if cube.lines == 0 and not growing:
-        raise FormatError(f"{path}: the data file is empty or cut off before its first whole line.")
-    return cube
+        return file.read(4) in _TIFF_SIGNATURES
 
 
 def _check_size(path: Path, bands: int, samples: int, dtype: np.dtype[Any]) -> None:

@@ -96,10 +96,14 @@ def header_and_data(path: Path) -> tuple[Header, Path]:
         if data is None:
             raise FormatError(f"{path}: its data file is missing (such as {path.stem}.raw or {path.stem}.img).")
         return header, data
-    header_path = _sibling(path, [path.name + ".hdr", path.stem + ".hdr"])
+    header_path = header_beside(path)
     if header_path is None:
         raise FormatError(f"{path} is not a GeoTIFF, and has no ENVI header ({path.stem}.hdr) beside it.")
     return read_header(header_path), path
+
+
+def header_beside(data_path: Path) -> Path | None:
+    return _sibling(data_path, [data_path.name + ".hdr", data_path.stem + ".hdr"])
 
 
 def bil_header(

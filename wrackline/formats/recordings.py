@@ -63,9 +63,17 @@ class Recording:
     @property
     def notes(self) -> list[str]:
         """What the user should know about this input."""
-        if self.lines == self.cube.stated_lines:
-            return []
-        return [f"{self.path} is cut off: only {self.lines} whole lines of {self.cube.stated_lines} are there."]
+        notes = []
+        if self.lines < self.cube.stated_lines:
+            notes.append(
+                f"{self.path} is cut off: only {self.lines} whole lines of {self.cube.stated_lines} are there."
+            )
+        if self.profile.dark is None and self.cube.dtype.kind in "iu" and self.cube.gains is None:
+            notes.append(
+                f"{self.path} holds whole numbers and its dark level is unknown; if they are raw counts,"
+                " items can be missed or misnamed until you give --dark."
+            )
+        return notes
 
     def blocks(self) -> Iterator[Lines]:
         return (self.read(lines) for lines in self.cube.block_ranges())

@@ -1,0 +1,1 @@
+"""Searching a whole recording, and the files that come of it."""

@@ -1,0 +1,111 @@
+"""`detect`: search a flight or a cube, and write the results."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from wrackline.classes import POLYMER_NAMES, UNUSABLE
+from wrackline.detection.alerts import Alert, current_alerts
+from wrackline.errors import OutputExistsError
+from wrackline.formats.class_maps import create_class_map
+from wrackline.formats.flights import ALERT_JSON
+from wrackline.formats.outputs import refuse_existing, staged
+from wrackline.formats.recordings import ReadOptions, Recording
+from wrackline.progress import Progress, no_progress
+from wrackline.results.overview import Overview
+from wrackline.results.search import Search, model_for
+from wrackline.results.summary import GroundTally, Summary
+
+CLASSES = "classes.tif"
+GEOJSON = "alerts.geojson"
+FULL_ALERTS = "items.jsonl"  # the same alerts with their spectra and boxes, one `ALERT_JSON` a line
+OVERVIEW = "overview.png"
+SUMMARY = "summary.json"
+MIN_USABLE_SHARE = 0.05
+
+
+def detect(
+    path: Path,
+    out: Path,
+    *,
+    model: str | Path | None = None,
+    sensitivity: float | None = None,
+    options: ReadOptions | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    progress: Progress = no_progress,
+) -> Summary:
+    """Find the plastic in a flight folder or a cube, and write the results into the folder `out`."""
+    outputs = [out / name for name in (CLASSES, GEOJSON, FULL_ALERTS, OVERVIEW, SUMMARY)]
+    refuse_existing(outputs, overwrite)
+    if path.resolve() in [output.resolve() for output in outputs]:
+        raise OutputExistsError(f"{path} would be replaced by a result; choose another --out.")
+    recording = Recording(path, options)
+    classifier = model_for(recording, model)
+    search = Search(recording, classifier, sensitivity, threads)
+    overview = Overview(recording.lines, recording.samples, square_pixels=recording.cube.grid is not None)
+    ground = GroundTally(len(range(*recording.profile.slit)))
+    pixels = np.zeros(UNUSABLE + 1, int)
+    revisions: list[Alert] = []
+
+    with staged(out) as scratch:
+        with create_class_map(scratch / CLASSES, recording.lines, recording.samples, recording.cube.grid) as class_map:
+            for lines, found in search:
+                done = found.first_line + len(found.classes)
+                if len(found.classes):
+                    class_map.write(found.classes, 1, window=((found.first_line, done), (0, recording.samples)))
+                pixels += np.bincount(found.classes.ravel(), minlength=len(pixels))
+                overview.add_spectra(found.spectra)
+                overview.add_classes(found.first_line, found.classes)
+                ground.add(lines.footprints)
+                revisions += found.alerts
+                progress(done, recording.lines)
+
+        alerts, frontend = current_alerts(revisions), search.pipeline.frontend
+        by_polymer = Counter(alert.polymer for alert in alerts)
+        usable_pixels = int(pixels[:UNUSABLE].sum())
+        summary = Summary(
+            input=str(path.resolve()),
+            flight_id=recording.flight.manifest.id if recording.flight else None,
+            model=classifier.name,
+            model_digest=classifier.digest,
+            sensitivity=search.sensitivity,
+            lines=recording.lines,
+            samples=recording.samples,
+            located_lines=ground.located_lines,
+            usable_pixels=usable_pixels,
+            plastic_pixels={name: int(pixels[code]) for code, name in POLYMER_NAMES.items()},
+            alerts=len(alerts),
+            alerts_by_polymer={name: by_polymer[name] for name in POLYMER_NAMES.values()},
+            ground_swept_m2=round(ground.swept_m2, 2),
+            ground_seen_m2=round(ground.seen_m2, 2),
+            wavelength_shift_nm=None if frontend.shift_nm is None else round(frontend.shift_nm, 1),
+            wavelength_correction_nm=frontend.applied_shift_nm,
+            notes=_notes(recording, usable_pixels / pixels.sum(), ground.located_lines, frontend.applied_shift_nm),
+        )
+        _write_alerts(scratch, alerts)
+        overview.save(scratch / OVERVIEW, f"{path.resolve().name}, model {classifier.name}", alerts)
+        (scratch / SUMMARY).write_text(summary.model_dump_json(indent=1), encoding="utf-8")
+    return summary
+
+
+def _write_alerts(folder: Path, alerts: list[Alert]) -> None:
+    features = ",\n".join(json.dumps(alert.to_feature()) for alert in alerts)
+    (folder / GEOJSON).write_text(f'{{"type": "FeatureCollection", "features": [\n{features}\n]}}\n')
+    with (folder / FULL_ALERTS).open("wb") as file:
+        file.writelines(ALERT_JSON.dump_json(alert) + b"\n" for alert in alerts)
+
+
+def _notes(recording: Recording, usable_share: float, located_lines: int, correction_nm: float) -> list[str]:
+    notes = recording.notes
+    if usable_share < MIN_USABLE_SHARE:
+        notes.append(f"Only {usable_share:.0%} of the pixels are usable; the rest are blank, saturated or too dark.")
+    if located_lines < recording.lines:
+        notes.append(f"{recording.lines - located_lines} of {recording.lines} lines have no position.")
+    if correction_nm:
+        notes.append(
+            f"Sunlight shows the wavelengths to be {correction_nm:+.1f} nm from those stated; this was corrected."
+        )
+    return notes

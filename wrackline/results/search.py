@@ -1,0 +1,73 @@
+"""Feeds a recording through the pipeline, on all cores."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from wrackline.detection.classifier import DEFAULT_SENSITIVITY, Classifier
+from wrackline.detection.pipeline import Detections, Pipeline
+from wrackline.errors import UnsuitableInputError
+from wrackline.formats import flights
+from wrackline.formats.cube_profiles import probe_lines
+from wrackline.formats.recordings import Recording
+from wrackline.lines import Lines
+from wrackline.models import Model, load_model
+from wrackline.spectra.frontend import Frontend, check_coverage
+
+MAX_THREADS = 4  # a block has this many tasks, and more threads would only queue for the interpreter
+
+
+def model_for(recording: Recording, model: str | Path | None = None) -> Model:
+    """The model named; otherwise the one that flew, or for a cube the default starter."""
+    return load_model(recording.flight.folder / flights.MODEL if model is None and recording.flight else model)
+
+
+def prime(frontend: Frontend, recording: Recording) -> None:
+    """Let a cube's first lines gain from a look at all of it. A flight is not primed: it must replay as flown."""
+    if not recording.flight:
+        for line in probe_lines(recording.cube)[::2]:
+            frontend.observe(recording.frames(range(line, line + 1)), recording.stamps(range(line, line + 1)))
+
+
+class Search:
+    """Iterate once, for each block of lines and what was detected in it."""
+
+    def __init__(
+        self, recording: Recording, model: Classifier, sensitivity: float | None = None, threads: int | None = None
+    ) -> None:
+        check_coverage(recording.profile.wavelengths_nm, str(recording.path))
+        if model.needs_white and recording.profile.white is None:
+            raise UnsuitableInputError(f"{recording.path}: the model {model.name} needs --white, a white reference.")
+        if sensitivity is None:
+            sensitivity = recording.flight.manifest.sensitivity if recording.flight else DEFAULT_SENSITIVITY
+        self.sensitivity = sensitivity
+        self._recording = recording
+        threads = threads or min(os.cpu_count() or 1, MAX_THREADS)
+        self._threads = ThreadPoolExecutor(threads) if threads > 1 else None
+        self.pipeline = Pipeline(recording.profile, model, sensitivity, self._threads)
+
+    def __iter__(self) -> Iterator[tuple[Lines, Detections]]:
+        # One thread per product keeps its rounding the same as on the board.
+        with threadpool_limits(1, "blas"):
+            try:
+                prime(self.pipeline.frontend, self._recording)
+                for lines in self._blocks():
+                    yield lines, self.pipeline.process(lines)
+                yield self._recording.read(range(0)), self.pipeline.finish()
+            finally:
+                if self._threads:
+                    self._threads.shutdown()
+
+    def _blocks(self) -> Iterator[Lines]:
+        """With threads, the next block is read while this one is searched."""
+        blocks = self._recording.blocks()
+        if not self._threads:
+            yield from blocks
+            return
+        coming = self._threads.submit(next, blocks, None)
+        while (lines := coming.result()) is not None:
+            coming = self._threads.submit(next, blocks, None)
+            yield lines
