@@ -1,0 +1,82 @@
+"""Cameras that we have never met: their bands, response, faults and noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from training.augmentation.draws import GRID_NM, RAMP, Draws
+from wrackline.arrays import Floats
+from wrackline.spectra.bands import FWHM_PER_SIGMA, GOOD_NM, resampling_matrix
+
+SIGNAL_TO_NOISE = (12, 2500)  # in a standard band: from the dimmest usable pixel to the mean of a large item
+WAVELENGTH_ERROR_NM = 2.2  # sigma
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrometer:
+    stated_nm: Floats
+    passbands: Floats  # (wavelengths, its bands), at their true centres
+    resampling: Floats  # (its bands, 60 bands), as the front end does it
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator) -> "Spectrometer":
+        spacing_nm = rng.choice([5.0, 7.0, 10.0, rng.uniform(5, 20)])
+        first_nm = rng.uniform(980, 1055) if rng.random() < 0.2 else 950
+        last_nm = rng.uniform(1635, 1690) if rng.random() < 0.12 else 1715
+        stated_nm = np.arange(first_nm - rng.uniform(0, spacing_nm), last_nm + spacing_nm / 2, spacing_nm)
+        for chance, low_nm, high_nm in (
+            (0.2, rng.uniform(1310, 1360), rng.uniform(1420, 1510)),  # products drop the water vapour bands
+            (0.03, rng.uniform(1100, 1120), rng.uniform(1140, 1165)),
+            (0.08, start_nm := rng.uniform(1000, 1600), start_nm + rng.uniform(15, 60)),
+        ):
+            if rng.random() < chance:
+                stated_nm = stated_nm[(stated_nm < low_nm) | (stated_nm > high_nm)]
+        stretch_nm = rng.normal(0, 1.2) * np.interp(stated_nm, GRID_NM, RAMP)
+        true_nm = stated_nm + rng.normal(0, WAVELENGTH_ERROR_NM) + stretch_nm
+        fwhm_nm = max(spacing_nm * rng.uniform(1, 1.4), rng.uniform(6, 24 if rng.random() < 0.3 else 13))
+        passbands = np.exp(-0.5 * np.minimum(np.square((GRID_NM[:, None] - true_nm) * FWHM_PER_SIGMA / fwhm_nm), 50))
+        passbands /= passbands.sum(axis=0)
+        return cls(stated_nm, passbands.astype(np.float32), resampling_matrix(stated_nm).T.astype(np.float32))
+
+    def measure(self, light: Floats, reflectance: Floats, divisor: Floats, draws: Draws) -> tuple[Floats, Floats]:
+        """Spectra on the 60 bands and the signal-to-noise of each. `divisor` is what calibration divides by."""
+        signal = (light * reflectance) @ self.passbands
+        level = (signal @ self.resampling).mean(axis=1, keepdims=True)
+        signal = signal / level * self._gain_errors(draws) + _dark_error(draws)
+        signal_to_noise = draws.log_uniform(*SIGNAL_TO_NOISE)
+        shot_share = draws.uniform(0, 1)
+        noise = np.sqrt(1 - shot_share + shot_share * np.abs(signal)) / signal_to_noise
+        noise /= np.linalg.norm(self.resampling[:, len(GOOD_NM) // 2])
+        signal += draws.normal(noise, len(self.stated_nm))
+        return (signal / (divisor @ self.passbands)) @ self.resampling, signal_to_noise[:, 0]
+
+    def _gain_errors(self, draws: Draws) -> Floats:
+        """What stays the same down a column, and so does not average out over an item."""
+        stated_nm = self.stated_nm.astype(np.float32)
+        stripes = draws.normal(draws.sometimes(0.4) * draws.log_uniform(0.0005, 0.015), len(stated_nm))
+        seam = draws.sometimes(0.1) * draws.normal(0.03) * (stated_nm > draws.uniform(980, 1680))
+        # A finer camera's dead or hot pixel is only a part of one of these bands.
+        faulty = np.arange(len(stated_nm)) == draws.rows(np.arange(len(stated_nm)))[:, None]
+        fault = draws.sometimes(0.07) * draws.log_uniform(0.03, 1) * (2 * draws.sometimes(0.35) - 1)
+        return np.asarray(1 + stripes + seam + faulty * fault)
+
+
+def response(draws: Draws) -> Floats:
+    """Of an InGaAs camera without a flat field: a hump with ripples, which ends near 1700 nm."""
+    shape = draws.normal(0.3) * RAMP - draws.uniform(-0.1, 0.7) * RAMP**2 + draws.curves(100, draws.uniform(0, 0.12))
+    cut_on = draws.edge(draws.uniform(860, 975), draws.uniform(5, 25))
+    cut_off = draws.edge(draws.uniform(1655, 1740), -draws.log_uniform(5, 22))
+    return np.asarray(np.exp(shape + ripples(draws, 0.02)) * cut_on * cut_off + 1e-4)
+
+
+def ripples(draws: Draws, largest: float) -> Floats:
+    """Coatings, gratings and calibration leave these."""
+    fringes = np.sin(2 * np.pi * (GRID_NM / draws.log_uniform(30, 200) + draws.uniform(0, 1)))
+    size = draws.log_uniform(largest / 50, largest)
+    return size * (draws.curves(45, 1) + draws.curves(15, 0.25) + draws.sometimes(0.2) * draws.uniform(0, 1) * fringes)
+
+
+def _dark_error(draws: Draws) -> Floats:
+    """In units of the signal: a dark level that was guessed, or never taken off."""
+    guessed = draws.sometimes(0.3) * draws.normal(draws.log_uniform(0.003, 0.06))
+    return guessed + draws.sometimes(0.08) * draws.log_uniform(0.05, 3)

@@ -1,0 +1,1 @@
+"""Builds and validates the starter models: `python -m training.starters DATA`."""

@@ -1,0 +1,119 @@
+"""A model: preprocessing, a scorer and a decision rule, with where they came from."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wrackline.arrays import Array, Bools, Codes, Floats
+from wrackline.classes import NO_PLASTIC, POLYMER_NAMES, UNUSABLE
+from wrackline.detection.classifier import DEFAULT_SENSITIVITY, Verdict
+from wrackline.models.decisions import Decision
+from wrackline.models.features import WHITE_NORMALISATIONS, Features
+from wrackline.models.scorers import Network, Scorer
+
+TILE_PIXELS = 1024  # lines are classified in batches whose layers stay in a core's own cache
+DIGEST_CHARACTERS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    features: Features
+    scorer: Scorer
+    codes: tuple[int, ...]  # the polymer of each of the scorer's rows
+    decision: Decision = field(default_factory=Decision)
+    screen: Network | None = None  # a cheap first stage: where its one score is negative, the scorer is spared
+    examiner: Network | None = None  # scores items in place of the scorer; items are few, so it may be larger
+    typical_spectra: dict[str, Floats] = field(default_factory=dict)  # by polymer name: (60 bands,), 1 at 1030 nm
+    provenance: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def needs_white(self) -> bool:
+        return self.features.normalisation in WHITE_NORMALISATIONS
+
+    def classify(self, spectra: Floats, usable: Bools, sensitivity: float = DEFAULT_SENSITIVITY) -> Codes:
+        """Classes (lines, samples) of float32 spectra (lines, 60 bands, samples); the strongest score names a pixel."""
+        classes = np.where(usable, np.uint8(NO_PLASTIC), np.uint8(UNUSABLE))
+        threshold = self.decision.pixel_threshold(sensitivity)
+        step = max(1, TILE_PIXELS // spectra.shape[-1])
+        with np.errstate(all="ignore"):
+            for start in range(0, len(spectra), step):
+                tile = slice(start, start + step)
+                if usable[tile].any():
+                    scores = self._screened_scores(self.features(spectra[tile]), usable[tile])
+                    plastic = (scores.max(axis=1) > threshold) & usable[tile]
+                    if plastic.any():
+                        classes[tile][plastic] = self._codes[scores.transpose(0, 2, 1)[plastic].argmax(axis=1)]
+        return classes
+
+    def judge(self, spectrum: Floats, pixels: int, sensitivity: float = DEFAULT_SENSITIVITY) -> Verdict:
+        """Confirm and name an item from the mean spectrum (60 bands,) of its `pixels` pixels."""
+        with np.errstate(all="ignore"):
+            scores = (self.examiner or self.scorer)(self.features(spectrum.astype(np.float32)[:, None]))
+        return self.decision.verdict(scores[:, 0].tolist(), self.codes, pixels, sensitivity)
+
+    def predict(self, spectra: Floats, sensitivity: float = DEFAULT_SENSITIVITY) -> Codes:
+        """The class of each row of spectra (rows, 60 bands), as single pixels that are all usable."""
+        classes = np.empty(len(spectra), np.uint8)
+        for start in range(0, len(spectra), TILE_PIXELS):
+            line = np.ascontiguousarray(spectra[start : start + TILE_PIXELS].T, np.float32)[None]
+            classes[start : start + TILE_PIXELS] = self.classify(line, np.ones_like(line[:, 0], bool), sensitivity)[0]
+        return classes
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "digest": self.digest,
+            "kind": self.scorer.kind,
+            "polymers": [POLYMER_NAMES[code] for code in self.codes],
+            "normalisation": self.features.normalisation,
+            "bands_nm": self.features.bands_nm.tolist(),
+            **self.scorer.describe(),
+            "provenance": self.provenance,
+            "scores": self.scores,
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """Names what the model computes: its name, provenance and scores do not count."""
+        digest = hashlib.sha256(json.dumps(self.settings(), sort_keys=True).encode())
+        for name, array in sorted(self.arrays().items()):
+            digest.update(name.encode() + array.tobytes())
+        return digest.hexdigest()[:DIGEST_CHARACTERS]
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "kind": self.scorer.kind,
+            "polymers": [POLYMER_NAMES[code] for code in self.codes],
+            "normalisation": self.features.normalisation,
+            "logarithm": self.features.logarithm,
+            "polar": self.features.polar,
+            "decision": self.decision.model_dump(),
+        }
+
+    def arrays(self) -> dict[str, Array]:
+        parts = {
+            "features": {"weights": self.features.weights, "offsets": self.features.offsets},
+            "scorer": self.scorer.arrays(),
+            "screen": self.screen.arrays() if self.screen else {},
+            "examiner": self.examiner.arrays() if self.examiner else {},
+        }
+        return {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
+
+    @cached_property
+    def _codes(self) -> Codes:
+        return np.array(self.codes, np.uint8)
+
+    def _screened_scores(self, features: Floats, usable: Bools) -> Floats:
+        if self.screen is None:
+            return self.scorer(features)
+        suspect = (self.screen(features)[:, 0] > 0) & usable
+        scores = np.full((len(features), len(self.codes), features.shape[2]), -np.inf, np.float32)
+        for line in np.flatnonzero(suspect.any(axis=1)):
+            scores[line][:, suspect[line]] = self.scorer(features[line][:, suspect[line]])
+        return scores
