@@ -68,6 +68,7 @@ def detect(
         usable_pixels = int(pixels[:UNUSABLE].sum())
         summary = Summary(
             input=str(path.resolve()),
+            options=recording.options.absolute(),
             flight_id=recording.flight.manifest.id if recording.flight else None,
             model=classifier.name,
             model_digest=classifier.digest,

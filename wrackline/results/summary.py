@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 from wrackline.arrays import Records
 from wrackline.detection.items import max_line_gap_m
+from wrackline.formats.recordings import ReadOptions
 from wrackline.geometry.footprints import unlocated
 
 SUMMARY_VERSION = 1
@@ -12,7 +13,8 @@ SUMMARY_VERSION = 1
 
 class Summary(BaseModel):
     version: int = SUMMARY_VERSION
-    input: str
+    input: str  # absolute, like the paths in `options`
+    options: ReadOptions
     flight_id: str | None
     model: str
     model_digest: str

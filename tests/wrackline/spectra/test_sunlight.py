@@ -32,7 +32,7 @@ def test_lamp_light_and_reflectance_give_no_shift(shared_data):
 def test_sunlit_counts_show_their_dark_level(hillside):
     wavelengths_nm, frames = hillside
     signal = np.hstack(frames) * 2000
-    one_percent = signal[np.searchsorted(wavelengths_nm, 1030)].mean() / 100
+    one_percent = float(signal[np.searchsorted(wavelengths_nm, 1030)].mean()) / 100
     assert sunlit_dark_level(wavelengths_nm + 9, signal + 11_500) == pytest.approx(11_500, abs=one_percent)
 
 
