@@ -24,7 +24,7 @@ class JpegFile:
 
     @cached_property
     def index(self) -> Records:
-        index = self._index_file.read()
+        index: Records = self._index_file.read()
         index = index[index["offset"] + index["size"] <= (self.path.stat().st_size if self.path.exists() else 0)]
         while len(index) and not self._read(index[-1]).endswith(_END_OF_IMAGE):
             index = index[:-1]

@@ -1,0 +1,81 @@
+"""The flight recorder: a queue of writes that nothing waits for. It never deletes anything to make room."""
+
+import math
+import shutil
+import time
+from collections.abc import Callable
+from enum import Enum
+from pathlib import Path
+
+from payload.onboard.backlog import Backlog
+from wrackline.formats.flight_writer import FlightWriter
+
+SYNC_EVERY_S = 0.5  # twice as often as the second that a power cut may cost, since a sync takes time too
+JOB_BYTES = 1000  # what a queued write costs in memory besides its data
+
+
+class Priority(Enum):
+    """How many bytes may be waiting when a write is taken. Lines give way first."""
+
+    BULK = 128 * 2**20  # a minute of lines at the paper's rate
+    VITAL = 160 * 2**20  # navigation, alerts and crops: small, and the last to go
+    ALWAYS = math.inf  # a flight's start and end
+
+
+class Recorder:
+    """What it has taken it writes in order, trying again after a failure, so a line keeps the number it was given."""
+
+    def __init__(self, disk: Path | None, reserve_bytes: float) -> None:
+        self.backlog: Backlog[Callable[[], object]] = Backlog()
+        self.room_bytes: float | None = None  # above the reserve
+        self.failure: str | None = None
+        self._disk = disk
+        self._reserve_bytes = reserve_bytes
+        self._writers: dict[Path, FlightWriter] = {}
+        self._synced_s = time.monotonic()  # the disk is real even when the clock is simulated
+
+    @property
+    def full(self) -> bool:
+        return self.room_bytes is not None and self.room_bytes <= 0
+
+    def begin(self, folder: Path, create: Callable[[], FlightWriter]) -> None:
+        def job() -> None:
+            self._writers[folder] = create()
+            self._disk = folder.parent
+
+        self.backlog.offer(job, JOB_BYTES, Priority.ALWAYS.value)
+
+    def write(self, folder: Path, call: Callable[[FlightWriter], object], size: int, priority: Priority) -> bool:
+        """Whether the write was taken."""
+        if priority is Priority.BULK and (self.full or self.failure):
+            return False
+        return self.backlog.offer(lambda: call(self._writers[folder]), size + JOB_BYTES, priority.value)
+
+    def end(self, folder: Path) -> None:
+        def job() -> None:
+            self._writers[folder].sync()
+            self._writers.pop(folder).close()
+
+        self.backlog.offer(job, JOB_BYTES, Priority.ALWAYS.value)
+
+    def work(self) -> bool:
+        """Write what is waiting. False if the disk refused, and should be left alone for a moment."""
+        try:
+            for job in self.backlog.oldest(len(self.backlog)):
+                job()
+                self.backlog.done(1)
+                self._sync_if_due()
+            self._sync_if_due()
+            if self._disk:
+                self.room_bytes = shutil.disk_usage(self._disk).free - self._reserve_bytes
+        except OSError as error:
+            self.failure = error.strerror or str(error)
+            return False
+        self.failure = None
+        return True
+
+    def _sync_if_due(self) -> None:
+        if (now_s := time.monotonic()) - self._synced_s >= SYNC_EVERY_S:
+            for writer in self._writers.values():
+                writer.sync()
+            self._synced_s = now_s
