@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from payload.devices.settings import CameraSettings, NavigationSettings, RgbSettings
 from payload.section import Section
@@ -14,6 +14,7 @@ from wrackline.detection.classifier import DEFAULT_SENSITIVITY
 from wrackline.errors import FormatError, first_problem
 from wrackline.formats.archives import check_version
 from wrackline.formats.text import read_text
+from wrackline.link.settings import LinkSettings
 
 SETTINGS_VERSION = 1
 MAX_SETTINGS_BYTES = 2**20
@@ -60,7 +61,7 @@ class GroundSettings(Section):
         description="The height assumed when nothing tells it, as after a launch without a fix.",
     )
     launch_radius_m: float = Field(
-        default=2.5, ge=0, le=100, description="Ground this near the launch point is recorded, but raises no alerts."
+        default=4, ge=0, le=100, description="Ground this near the launch point is recorded, but raises no alerts."
     )
 
     @model_validator(mode="after")
@@ -94,16 +95,15 @@ class RecordingSettings(Section):
     )
 
 
-class LinkSettings(Section):
-    """The radio link to the ground station."""
-
-
 class Settings(Section):
     """Settings of the wrackline payload. They are read when `wrackline fly` starts."""
 
     version: Literal[1] = Field(default=1, description="Of this file's format.")
     drone: str = Field(
-        default="drone-1", min_length=1, max_length=16, description="This aircraft's name at the ground station."
+        default="drone-1",
+        min_length=1,
+        max_length=32,
+        description="This aircraft's name at the ground station; no two may share one.",
     )
     camera: CameraSettings = CameraSettings()
     exposure: ExposureSettings = ExposureSettings()
@@ -130,12 +130,12 @@ def load_settings(path: Path) -> Settings:
         raise FormatError(f"{path} has a wrong setting ({problem}).") from error
 
 
-def settings_text(section: Section, heading: str = "") -> str:
+def settings_text(section: BaseModel, heading: str = "") -> str:
     """TOML that loads as `section` again, with every setting explained."""
     parts, subsections = [_comment(section.__doc__) + (f"[{heading}]\n" if heading else "")], []
     values = section.model_dump(mode="json")
     for name, field in type(section).model_fields.items():
-        if isinstance(child := getattr(section, name), Section):
+        if isinstance(child := getattr(section, name), BaseModel):
             subsections.append(settings_text(child, f"{heading}.{name}".lstrip(".")))
         elif values[name] is None:
             parts.append(f"{_comment(field.description)}# {name} = {_toml((field.examples or [''])[0])}\n")

@@ -10,10 +10,10 @@ from pathlib import Path
 from payload.settings import Settings, load_settings, settings_text
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.locks import is_locked, lock
-from wrackline.formats.outputs import refuse_existing, staged, write_atomically
+from wrackline.formats.outputs import refuse_existing, write_atomically
+from wrackline.link.keys import new_key, write_key
 from wrackline.spectra.profile import SensorProfile, load_profile
 
-KEY_BYTES = 32
 _FLIGHT_NAME = re.compile(r"flight-(\d+)")
 
 
@@ -57,10 +57,8 @@ class StateFolder:
         refuse_existing([self.settings], overwrite)
         self.flights.mkdir(parents=True, exist_ok=True)
         if not self.key.exists():
-            with staged(self.path) as scratch:
-                (scratch / self.key.name).touch(mode=0o600)
-                (scratch / self.key.name).write_text(secrets.token_hex(KEY_BYTES) + "\n")
-        write_atomically(self.settings, settings_text(settings or Settings()))
+            write_key(self.key, new_key())
+        write_atomically(self.settings, settings_text(settings or Settings(drone=f"drone-{secrets.token_hex(2)}")))
 
     def load_settings(self) -> Settings:
         if not self.settings.exists():
@@ -105,7 +103,9 @@ class FlightNames:
         self._flights = state.flights
         self._counter = state.flights / ".last-number"
         remembered = self._counter.read_bytes().strip() if self._counter.exists() else b""
-        self._last = max([int(remembered) if remembered.isdigit() else 0, *map(_number, state.flight_folders())])
+        self._last = self._remembered = max(
+            [int(remembered) if remembered.isdigit() else 0, *map(_number, state.flight_folders())]
+        )
 
     def next_folder(self) -> Path:
         """Touches no disk, so a take-off never waits for one."""
@@ -113,7 +113,9 @@ class FlightNames:
         return self._flights / f"flight-{self._last:04d}"
 
     def remember(self) -> None:
-        write_atomically(self._counter, str(self._last))
+        if (last := self._last) != self._remembered:
+            write_atomically(self._counter, str(last))
+            self._remembered = last
 
 
 def _number(folder: Path) -> int:

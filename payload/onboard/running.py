@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from threadpoolctl import threadpool_limits
@@ -119,7 +120,8 @@ def _recorder(payload: Payload) -> Worker:
 
 def _do_chores(payload: Payload, chores: Sequence[Callable[[Status], None]]) -> None:
     for chore in chores:
-        chore(payload.status())
+        with suppress(OSError):  # the recorder reports a failing disk
+            chore(payload.status())
     time.sleep(CHORES_EVERY_S if chores else WAIT_S)
 
 

@@ -40,9 +40,11 @@ class Status(BaseModel):
     flight: str | None  # the name of the one being recorded
     health: Health
     counts: Counts
+    link_problem: str | None = None  # the one thing that the radio cannot tell
 
     def summary(self) -> str:
         """It changes only when there is something new to tell."""
         headline = "NOT READY" if self.health.problems else "READY"
         doing = f"{self.phase}, {self.flight}" if self.flight else str(self.phase)
-        return " ".join([f"{headline} ({doing}).", *self.health.problems, *self.health.warnings])
+        findings = *self.health.problems, *self.health.warnings, self.link_problem or ""
+        return " ".join([f"{headline} ({doing}).", *findings]).rstrip()

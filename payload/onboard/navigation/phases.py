@@ -12,11 +12,11 @@ from wrackline.formats.flights import Launch
 from wrackline.geometry.poses import Pose
 
 # Standing still, an INS holds these easily; a multirotor in a hover does not.
-STILL_TILT_DEG = 0.4
+STILL_TILT_DEG, TILT_WINDOW_S = 0.25, 1.0
 STILL_SPEED_M_S = 0.3
 
-STARTING_STILL_S = 2.0
-MAX_STARTING_S = 5.0  # time enough for a working INS to be found
+STARTING_STILL_S = 3.0
+MAX_STARTING_S = 7.0  # time enough for a working INS to be found
 MAX_SILENCE_S = 2.0  # on the ground without navigation, a take-off would go unseen
 LANDED_STILL_S = 4.0
 DOUBTFUL_STILL_S = 60.0  # without a fix, or well above the launch point, stillness may be a hover on a gimbal
@@ -24,7 +24,7 @@ SHAKEN_S = 5.0  # a change of position counts as a take-off for this long after 
 
 TAKE_OFF_RISE_M = 1.0
 TAKE_OFF_DISTANCE_M = 2.0
-ALOFT_M = 3.0  # more than a GNSS height drifts in one flight
+ALOFT_M = 5.0  # more than a GNSS height drifts in one flight
 ALOFT_RANGE_M = 1.5
 
 REST_SAMPLE_S, REST_SAMPLES = 0.5, 20  # the launch level is the median of the last ten seconds at rest
@@ -60,13 +60,14 @@ class PhaseWatch:
         self._interrupted = interrupted
         self._started_s = self._heard_s = now_s
         self._moved_s = -math.inf
-        self._resting: Pose | None = None  # as the present stillness began
+        self._still_since_s = now_s
+        self._reference: Pose | None = None  # renewed often, so that the INS's slow drift is not taken for motion
         self._rest: deque[Pose] = deque(maxlen=REST_SAMPLES)
 
     def update(self, sample: NavigationSample) -> None:
         pose = sample.pose
         if pose.time_s - self._heard_s > MAX_SILENCE_S:
-            self._resting = None  # nobody knows what it did in between
+            self._reference = None  # nobody knows what it did in between
         self._heard_s = pose.time_s
         self._resume(sample)
         still_s = self._still_s(pose)
@@ -88,11 +89,14 @@ class PhaseWatch:
             self.phase = Phase.UNSURE
 
     def _still_s(self, pose: Pose) -> float:
-        resting = self._resting = self._resting or pose
-        tilt_deg = max(abs(pose.roll_deg - resting.roll_deg), abs(pose.pitch_deg - resting.pitch_deg))
+        if self._reference is None:
+            self._reference, self._still_since_s = pose, pose.time_s
+        tilt_deg = max(abs(pose.roll_deg - self._reference.roll_deg), abs(pose.pitch_deg - self._reference.pitch_deg))
         if not tilt_deg <= STILL_TILT_DEG or (has_fix(pose) and pose.speed_m_s > STILL_SPEED_M_S):
-            self._resting, self._moved_s = pose, pose.time_s
-        return pose.time_s - self._resting.time_s
+            self._still_since_s = self._moved_s = pose.time_s
+        if pose.time_s - self._reference.time_s >= TILT_WINDOW_S:
+            self._reference = pose
+        return pose.time_s - self._still_since_s
 
     def _phase_after_ground(self, pose: Pose) -> Phase:
         shaken = pose.time_s - self._moved_s < SHAKEN_S
@@ -104,6 +108,8 @@ class PhaseWatch:
 
     def _phase_off_ground(self, pose: Pose, still_s: float) -> Phase:
         aloft = self._rise_m(pose) > ALOFT_M
+        if has_fix(pose) and pose.speed_m_s > STILL_SPEED_M_S:
+            return Phase.FLYING
         if self.phase is Phase.STARTING and not aloft:
             if self._moved_s > -math.inf:
                 return Phase.UNSURE
