@@ -13,7 +13,7 @@ from wrackline.formats.envi import bil_header
 from wrackline.formats.flight_writer import FRAME_DTYPE, FlightWriter
 from wrackline.formats.flights import FRAMES_HEADER, Manifest
 from wrackline.formats.nav_csv import POSE_COLUMNS
-from wrackline.models.files import model_path
+from wrackline.models import model_path
 from wrackline.spectra.profile import SensorProfile
 
 POSE_RATE_HZ = 50
@@ -35,10 +35,7 @@ def write_flight(
         id=secrets.token_hex(8), name=folder.name, drone="simulator", started_unix_s=START_UNIX_S, simulated=True
     )
     seconds = simulation.lines / simulation.line_rate_hz
-    model_file = model_path(model)
-    with FlightWriter(
-        folder, manifest, profile or simulation.profile, model_file if model_file.exists() else b""
-    ) as writer:
+    with FlightWriter(folder, manifest, profile or simulation.profile, model_path(model)) as writer:
         for lines in simulation.blocks():
             writer.append_lines(simulation.frames(lines), simulation.stamps(lines))
         ticks = range(round(-POSE_MARGIN_S * POSE_RATE_HZ), round((seconds + POSE_MARGIN_S) * POSE_RATE_HZ))

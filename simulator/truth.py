@@ -24,6 +24,7 @@ from wrackline.formats.outputs import staged, write_atomically
 
 TRUTH = "truth.geojson"
 TRUTH_VERSION = 1
+MAX_WHOLE_M = 2.0  # a longer item seldom fits in the swath, so its place is the middle of the part seen
 PASS_GAP_LINES = 5  # an item seen again after more lines than this is on another pass
 
 Box = tuple[int, int, int, int]  # first line, first sample, last line, last sample
@@ -145,6 +146,7 @@ class _Survey:
         self._simulation = simulation
         self._boxes: dict[Item, list[Box]] = defaultdict(list)
         self._pixels: Counter[Item] = Counter()
+        self._place_sums: dict[Item, complex] = defaultdict(complex)
 
     def add(self, first_line: int, times_s: Floats) -> Codes:
         """Take a block of lines and the line after it, and give the block's labels."""
@@ -155,20 +157,25 @@ class _Survey:
             rows, columns = np.nonzero(middles == index)
             if len(rows):
                 self._note(item, rows + first_line, columns + self._simulation.sensor.lit_samples[0])
+                rays = rows, columns * RAYS_PER_SAMPLE + RAYS_PER_SAMPLE // 2
+                self._place_sums[item] += complex(north_m[rays].sum(), east_m[rays].sum())
             elif _stepped_over(item, north_m, east_m):
                 self._boxes.setdefault(item, [])
         return _labels(self._simulation, view)[:BLOCK_LINES]
 
     def planted(self) -> Iterator[Planted]:
         for item, boxes in self._boxes.items():
-            lat_deg, lon_deg = self._simulation.scene.to_lat_lon(np.array(item.north_m), np.array(item.east_m))
+            place = complex(item.north_m, item.east_m)
+            if boxes and item.length_m > MAX_WHOLE_M:
+                place = self._place_sums[item] / self._pixels[item]
+            lat_deg, lon_deg = self._simulation.scene.to_lat_lon(np.array(place.real), np.array(place.imag))
             yield Planted(
                 float(lat_deg),
                 float(lon_deg),
                 LABEL_NAMES[item.material.label] if item.material.is_plastic else None,
                 item.material.name,
-                item.north_m,
-                item.east_m,
+                place.real,
+                place.imag,
                 item.length_m,
                 item.width_m,
                 item.area_m2,

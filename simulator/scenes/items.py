@@ -32,11 +32,11 @@ class Item:
     def reach_m(self) -> float:
         return math.hypot(self.length_m, self.width_m) / 2
 
-    def covers(self, north_m: Floats, east_m: Floats) -> Bools:
+    def covers(self, north_m: Floats, east_m: Floats, margin_m: float = 0.0) -> Bools:
         cos, sin = math.cos(math.radians(self.heading_deg)), math.sin(math.radians(self.heading_deg))
         north_m, east_m = north_m - self.north_m, east_m - self.east_m
-        along = (north_m * cos + east_m * sin) * (2 / self.length_m)
-        across = (east_m * cos - north_m * sin) * (2 / self.width_m)
+        along = (north_m * cos + east_m * sin) / (self.length_m / 2 + margin_m)
+        across = (east_m * cos - north_m * sin) / (self.width_m / 2 + margin_m)
         return np.asarray(along**2 + across**2 <= 1 if self.oval else np.maximum(abs(along), abs(across)) <= 1)
 
 

@@ -34,6 +34,7 @@ EXACT = NavigationErrors()
 RTK = NavigationErrors(0.02, 0.02, 0.05, 0.05, position_period_s=10, attitude_period_s=10)
 # The data sheet's figures for position and for static tilt and magnetic heading: surveys are too slow to align it.
 VN200 = NavigationErrors(1.0, 1.5, 0.5, 2.0, ins_mode=1)
+GRADES = {"exact": EXACT, "rtk": RTK, "vn200": VN200}
 
 
 @lru_cache(maxsize=8)

@@ -2,6 +2,7 @@
 
 from functools import cache, lru_cache
 
+import cv2
 import numpy as np
 
 from simulator.scenes import sensor as design
@@ -36,6 +37,8 @@ class Renderer:
         met = np.flatnonzero(np.bincount(index + 1)[1:])
         materials = [*self._scene.ground.materials, *(view.items[each].material for each in met)]
         rays = np.array([amount[row] for amount in view.ground] + [index == each for each in met], np.float32)
+        if blur := self._sensor.defocus_samples * RAYS_PER_SAMPLE:
+            rays = np.asarray(cv2.GaussianBlur(rays, (0, 1), blur))
         rays = np.stack([rays * (view.sunlit[row] * np.float32(direct_share)), rays], axis=1)
         amounts = np.zeros((len(materials), 2, 1, SAMPLES), np.float32)
         amounts[:, :, 0, self._lit] = sum(rays[..., ray::RAYS_PER_SAMPLE] for ray in range(RAYS_PER_SAMPLE))

@@ -80,7 +80,7 @@ class Scene:
         low, high = np.minimum(first, last).min(axis=0), np.maximum(first, last).max(axis=0)
         centres, reaches_m = self._bounds
         inside = ((centres + reaches_m >= low) & (centres - reaches_m <= high)).all(axis=1)
-        candidates = list(self.scatter.within(low, high)) if self.scatter else []
+        candidates = [item for item in self.scatter.within(low, high) if self._has_room(item)] if self.scatter else []
         candidates += [self.items[index] for index in np.flatnonzero(inside)]
         along = last - first
         normal = along[:, ::-1] * [1, -1] / np.hypot(*along.T).clip(min=1e-9)[:, None]
@@ -90,6 +90,14 @@ class Scene:
             if (centre + reach_m >= low).all() and (centre - reach_m <= high).all():
                 rows = np.flatnonzero(np.abs(normal @ centre - offset_m) <= reach_m)
                 yield item, slice(rows[0], rows[-1] + 1) if len(rows) else slice(0, 0)
+
+    def _has_room(self, scattered: Item) -> bool:
+        """Scattered items keep clear of the placed ones."""
+        centres, reaches_m = self._bounds
+        north_m, east_m, margin_m = scattered.north_m, scattered.east_m, scattered.reach_m
+        near = np.hypot(centres[:, 0] - north_m, centres[:, 1] - east_m) <= reaches_m[:, 0] + 2 * margin_m
+        place = np.array(north_m), np.array(east_m)
+        return not any(self.items[index].covers(*place, margin_m) for index in np.flatnonzero(near))
 
     @cached_property
     def _bounds(self) -> tuple[Floats, Floats]:

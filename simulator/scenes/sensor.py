@@ -34,6 +34,7 @@ class Sensor:
     smile_nm: float = 0.0  # of the slit's ends, from its middle
     tilt_nm: float = 0.0  # of its starboard end, and the opposite at its port end
     fwhm_nm: float = 6.0
+    defocus_samples: float = 0.0  # the lens's blur along the slit, as a standard deviation
     read_noise_dn: float = 45.0
     vignetting: float = 0.0  # light lost at the slit's ends
     gain_spread: float = 0.0  # from pixel to pixel

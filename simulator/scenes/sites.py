@@ -15,6 +15,7 @@ from wrackline.errors import UnsuitableInputError
 POLYMERS = ("PET", "PE", "PVC", "PP", "PS")
 NON_PLASTICS = ("wood", "seaweed", "paper", "shell", "glass", "metal")
 VARIANTS = 3  # of each material on one site
+TILE_PLACE_M = (1.0, -0.8)  # north and east of the white reference that every site has
 GREENHOUSE_M = (100.0, 6.0)  # length and width
 GREENHOUSE_START_M = 4.0
 _GROUNDS = {
@@ -45,18 +46,18 @@ def make_scene(name: str = "beach", seed: int = 0, library: Sequence[Material] =
         first, second = (backgrounds[index] for index in random.integers(len(backgrounds), size=2))
         ground = Ground(first.painted(ground.materials[0].colour), second.painted(ground.materials[1].colour))
 
-    items: tuple[Item, ...] = ()
+    items: tuple[Item, ...] = (Item(material("tile"), *TILE_PLACE_M, 0.4, 0.4),)
     if name == "greenhouse":
         length_m, width_m = GREENHOUSE_M
         film = material("PE", random.uniform(0.5, 0.8), 0.8)
-        items = (Item(film, GREENHOUSE_START_M + length_m / 2, 0, length_m, width_m),)
+        items += (Item(film, GREENHOUSE_START_M + length_m / 2, 0, length_m, width_m),)
     if name in ("clean", "greenhouse"):
         scatter = Scatter(tuple(others), 0.25, seed=layout)
     else:
         # About two plastics to one other thing, however many of each there are to choose from.
         mixed = plastics * max(1, round(2 * len(others) / len(plastics)))
         mixed += others * max(1, round(len(plastics) / len(others) / 2))
-        scatter = Scatter(tuple(mixed), 0.04 if name == "water" else 0.25, seed=layout)
+        scatter = Scatter(tuple(mixed), 0.12 if name == "water" else 0.25, seed=layout)
     return Scene(ground, items, scatter, light, shadows=name != "water", seed=layout)
 
 
