@@ -53,4 +53,4 @@ def write_nav(path, rows):
 def real_frames(shared_data):
     """The six raw frames of plastics, (6, 222, 320), and their wavelengths."""
     frames = np.fromfile(shared_data / "cubes" / "plastic-frames.raw", "<u2").reshape(6, 222, 320)
-    return frames, np.linspace(953.5, 1696.6, 222).round(2)
+    return frames, np.linspace(953.5, 1696.57, 222).round(2)

@@ -190,5 +190,5 @@ def test_bad_input_gets_one_sentence_and_leaves_no_result(wrackline, tmp_path):
 def test_info_describes_cubes_and_models(shared_data, wrackline):
     facts = json.loads(wrackline("info", shared_data / "cubes" / "ang20160910t185702_2rdn_img.hdr", "--json"))
     assert (facts["lines"], facts["samples"], facts["bands"], facts["wavelengths_nm"][0]) == (25, 30, 425, 376.44)
-    assert "wavelengths_nm: 222 from 953.5 to 1696.6" in wrackline("info", shared_data / "cubes" / "plastic-frames.raw")
+    assert "wavelengths_nm: 222 from 953.5 to 1696.57" in wrackline("info", shared_data / "cubes" / "plastic-frames.raw")
     assert json.loads(wrackline("info", "svm", "--json"))["name"] == "svm"
