@@ -1,6 +1,5 @@
 """A byte pipe to a device, and the serial port that is the real one."""
 
-import termios
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from errno import EAGAIN
@@ -59,8 +58,9 @@ class SerialPort:
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError, termios.error) as error:
+        except Exception as error:  # pyserial lets those of termios through, which are no OSError
             number = getattr(error, "errno", None)
             if number == EAGAIN:
                 raise DeviceError(f"{self._name} is in use by another program.") from error
-            raise DeviceError(f"{self._name} cannot be used: {strerror(number) if number else error}.") from error
+            cause = strerror(number) if number else "it is unplugged, or not a serial port"
+            raise DeviceError(f"{self._name} cannot be used: {cause}.") from error

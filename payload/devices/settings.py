@@ -20,7 +20,9 @@ class Vn200Settings(Section):
 
     port: str = Field(default="/dev/wrackline-ins", description="Serial port of the VN-200.")
     baud: int = Field(default=115200, description="Baud rate to run at. The VN-200 is found at any rate and switched.")
-    rate_hz: int = Field(default=50, ge=10, description="Poses a second: a divisor of 800. 100 needs 230400 baud.")
+    rate_hz: int = Field(
+        default=50, ge=10, le=400, description="Poses a second: a divisor of 800. 100 needs 230400 baud."
+    )
     trigger_hz: float = Field(
         default=0,
         ge=0,
@@ -41,6 +43,8 @@ class Vn200Settings(Section):
     def _check_rates(self) -> Self:
         if self.baud not in VN200_BAUDS:
             raise ValueError(f"baud must be one of {', '.join(map(str, sorted(VN200_BAUDS)))}")
+        if 0 < self.trigger_hz < 1:
+            raise ValueError("trigger_hz must be 0, or at least 1")
         for name, rate_hz in (("rate_hz", self.rate_hz), ("trigger_hz", self.trigger_hz)):
             if rate_hz and abs((ticks := VN200_TICK_HZ / rate_hz) - round(ticks)) > 1e-3 * ticks:
                 raise ValueError(f"{name} must be 800 over a whole number, such as {VN200_TICK_HZ / round(ticks):.5g}")
@@ -50,8 +54,15 @@ class Vn200Settings(Section):
 
 
 class AutopilotSettings(Section):
-    """A MAVLink autopilot, on the link's connection."""
+    """A MAVLink autopilot, which is only listened to."""
 
+    address: str | None = Field(
+        default=None,
+        pattern="^mavlink:.",
+        examples=["mavlink:/dev/ttyACM0"],
+        description="Only if the link has a radio of its own. If left out, it shares the link's connection.",
+    )
+    baud: int = Field(default=115200, gt=0, description="The speed of that address, if it is a serial port.")
     rate_hz: float = Field(default=25, ge=4, le=100, description="Attitudes a second to ask it for.")
     geoid_m: float | None = Field(
         default=None,

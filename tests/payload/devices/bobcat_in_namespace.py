@@ -1,0 +1,158 @@
+"""The Bobcat driver against Aravis' fake camera. `test_bobcat.py` runs these, in a network namespace of their own."""
+
+import math
+import subprocess
+import sys
+import time
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from payload.devices.bobcat import Bobcat
+from payload.devices.settings import CameraSettings
+from tests.payload.devices import fake_gige
+from tests.payload.devices.contracts import LineCameraContract, Rig, readings, take
+from wrackline.errors import DeviceError
+
+FRAMES_BEFORE_WRAP = 135
+
+
+class FakeCamera:
+    process = None
+
+    def start(self, *options):
+        self.stop()
+        command = [sys.executable, "-m", fake_gige.__name__, *options]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        assert self.process.stdout.readline() == b"up\n"
+
+    def stop(self):
+        if self.process:
+            self.process.kill()
+            self.process.communicate()
+        self.process = None
+
+
+@pytest.fixture
+def fake():
+    fake_gige.require_own_namespace()
+    fake = FakeCamera()
+    yield fake
+    fake.stop()
+
+
+@pytest.fixture
+def connect(fake):
+    cameras = []
+
+    def connect(**fields):
+        settings = CameraSettings(**{"address": fake_gige.ADDRESS, "line_rate_hz": Rig.line_rate_hz} | fields)
+        cameras.append(Bobcat(settings))
+        return Rig(cameras[-1], lambda plugged: fake.start() if plugged else fake.stop())
+
+    yield connect
+    for camera in cameras:
+        camera.close()
+
+
+def count(frame):
+    return int(frame.pixels[0, 0])
+
+
+class TestBobcat(LineCameraContract):
+    @pytest.fixture
+    def rig(self, fake, connect):
+        fake.start()
+        return connect()
+
+
+def test_the_simulators_pixels_arrive_exactly_and_numbers_pass_the_wrap(fake, connect):
+    fake.start()
+    rig = connect(line_rate_hz=100)
+    rig.device.open()
+    frames = take(rig, FRAMES_BEFORE_WRAP + 30)
+    for frame in frames:
+        assert np.array_equal(frame.pixels, fake_gige.pixels(count(frame), 5000))
+        assert frame.number == count(frame) - count(frames[0])
+    assert np.diff([frame.time_s for frame in frames]).min() < 0.015
+    assert math.isnan(frames[0].temperature_c)
+
+
+def test_damaged_frames_are_withheld_and_counted(fake, connect):
+    fake.start("--lost-ratio", "0.003")
+    rig = connect(line_rate_hz=50)
+    rig.device.open()
+    frames = take(rig, 40)
+    assert all(np.array_equal(frame.pixels, fake_gige.pixels(count(frame), 5000)) for frame in frames)
+    assert [frame.number for frame in frames] == [count(frame) - count(frames[0]) for frame in frames]
+    assert rig.device.lost_frames >= frames[-1].number + 1 - len(frames) > 0
+
+
+def test_frames_that_wait_keep_the_time_at_which_they_were_taken(fake, connect):
+    fake.start()
+    rig = connect()
+    rig.device.open()
+    time.sleep(1)
+    asked_s = time.monotonic()
+    first, second = take(rig, 2)
+    assert first.time_s + 0.02 < second.time_s < asked_s - 0.1
+
+
+def test_a_camera_with_xenics_names_takes_its_settings(fake, connect):
+    fake.start("--xenics")
+    rig = connect(line_rate_hz=12.5, exposure_us=3000.4, gain_db=6)
+    rig.device.open()
+    frames = take(rig, 4)
+    assert {(each.exposure_us, each.gain_db, each.temperature_c) for each in frames} == {(3000, 6, 17)}
+    assert frames[0].pixels[0, 1] == 3000
+    assert frames[-1].time_s - frames[0].time_s > 2 * 0.08
+    rig.device.set_exposure(10**6)
+    _, frame = take(rig, 2, lambda frame: frame.exposure_us != 3000)
+    assert frame.exposure_us == frame.pixels[0, 1] == 30000
+
+
+def test_each_frame_states_the_exposure_that_it_really_had(fake, connect):
+    fake.start()
+    rig = connect(line_rate_hz=12.5)
+    rig.device.open()
+    frames = []
+    for index in range(18):
+        frames += take(rig, 1)
+        rig.device.set_exposure((500, 1000)[index // 3 % 2])
+    assert sum(earlier.exposure_us != later.exposure_us for earlier, later in pairwise(frames)) >= 2
+    # On a loaded machine a write can fall on the very start of a frame.
+    assert sum(frame.exposure_us != frame.pixels[0, 1] for frame in frames) <= 2
+
+
+@pytest.mark.parametrize(("options", "features"), [((), {}), (("--xenics",), {"TriggerInEnable": "On"})])
+def test_a_triggered_camera_takes_one_frame_a_pulse(fake, connect, options, features):
+    fake.start(*options)
+    rig = connect(trigger=True, line_rate_hz=2, features={"TriggerSource": "Software", **features})
+    rig.device.open()
+    for number in range(3):
+        assert rig.device.read(0.1) is None
+        fake.process.stdin.write(b"\n")
+        assert next(readings(rig)).number == number
+    if not options:
+        with pytest.raises(DeviceError, match="is its trigger wired"):
+            take(rig, 1)
+
+
+def test_refusals_name_the_feature_and_leave_the_camera_free(fake, connect):
+    fake.start("--xenics")
+    for fields, message in [
+        ({"trigger": True}, "has no TriggerMode; give its own trigger features"),
+        ({"features": {"Cooler": 1}}, "no feature named Cooler"),
+        ({"features": {"TriggerSource": "Line9"}}, "refuses TriggerSource = Line9"),
+        ({"features": {"GainRaw": 11}}, "refuses GainRaw = 11"),
+        ({"features": {"GainRaw": "high"}}, "refuses GainRaw = high"),
+        ({"features": {"PixelFormat": "Mono8"}}, "16-bit"),
+    ]:
+        with pytest.raises(DeviceError, match=message):
+            connect(**fields).device.open()
+    rig = connect(features={"TestBoolean": True})
+    rig.device.open()
+    assert take(rig, 1)[0].temperature_c == 321  # the two share a register
+    with pytest.raises(DeviceError, match="in use by another program"):
+        connect().device.open()
