@@ -11,7 +11,7 @@ from payload.settings import Settings, load_settings, settings_text
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.locks import is_locked, lock
 from wrackline.formats.outputs import refuse_existing, write_atomically
-from wrackline.link.keys import new_key, write_key
+from wrackline.link.keys import new_key, read_key, write_key
 from wrackline.spectra.profile import SensorProfile, load_profile
 
 _FLIGHT_NAME = re.compile(r"flight-(\d+)")
@@ -53,17 +53,20 @@ class StateFolder:
         return self.path / "status.json"
 
     def initialise(self, overwrite: bool = False, settings: Settings | None = None) -> None:
-        """Write the settings, and a link key unless there is one: the ground stations hold copies of it."""
-        refuse_existing([self.settings], overwrite)
+        """Write what is missing. A key is never overwritten, since the ground stations hold copies of it."""
+        if self.key.exists():
+            refuse_existing([self.settings], overwrite)
         self.flights.mkdir(parents=True, exist_ok=True)
         if not self.key.exists():
             write_key(self.key, new_key())
-        write_atomically(self.settings, settings_text(settings or Settings(drone=f"drone-{secrets.token_hex(2)}")))
+        if overwrite or not self.settings.exists():
+            write_atomically(self.settings, settings_text(settings or Settings(drone=f"drone-{secrets.token_hex(2)}")))
 
     def load_settings(self) -> Settings:
-        if not self.settings.exists():
-            raise UnsuitableInputError(f"{self.settings} is missing; `wrackline init` writes it.")
-        return load_settings(self.settings)
+        return load_settings(_initialised(self.settings))
+
+    def load_key(self) -> bytes:
+        return read_key(_initialised(self.key))
 
     def load_profile(self) -> SensorProfile:
         if not self.profile.exists():
@@ -116,6 +119,12 @@ class FlightNames:
         if (last := self._last) != self._remembered:
             write_atomically(self._counter, str(last))
             self._remembered = last
+
+
+def _initialised(path: Path) -> Path:
+    if not path.exists():
+        raise UnsuitableInputError(f"{path} is missing; `wrackline init` writes it.")
+    return path
 
 
 def _number(folder: Path) -> int:

@@ -17,3 +17,11 @@ state = click.option(
     help=f"Folder of settings, key, profile, model and flights.  [default: $WRACKLINE_STATE, {INSTALLED_STATE}"
     " if installed, or ~/wrackline]",
 )
+
+board = click.option("--board", metavar="USER@HOST", help="Work on that board, over SSH. --state is then its folder.")
+
+
+def stated(state: Path) -> str | None:
+    """`--state` only if it was typed, since this computer's default means nothing on a board."""
+    source = click.get_current_context().get_parameter_source("state")
+    return state.as_posix() if source is click.core.ParameterSource.COMMANDLINE else None

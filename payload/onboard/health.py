@@ -4,14 +4,15 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 
 from payload.onboard.imaging.light import Light
 from payload.onboard.navigation.heights import LevelSource
 from payload.onboard.navigation.navigator import Navigator
 from payload.onboard.navigation.phases import Phase, has_fix
-from payload.onboard.recorder import Priority
 from payload.onboard.sortie import Services, Sortie
 from payload.onboard.status import Counts
+from payload.upkeep.checks import Level, check_profile
 from wrackline.geometry.poses import UNKNOWN_MODE
 from wrackline.link.messages import Health
 
@@ -22,7 +23,6 @@ CLOCK_STEP_TOLD_S = 30.0
 DARK_IN_FLIGHT_S = 10.0  # calm water and deep shade can look black for a while
 MAX_SATURATED_SHARE = 0.05
 MIN_DISK_MINUTES = 20.0  # one battery
-SLOW_DISK_BYTES = Priority.BULK.value / 4
 
 
 @dataclass
@@ -43,6 +43,7 @@ class HealthWatch:
         self._services, self._navigator, self._seen = services, navigator, seen
         self._settings, self._profile = services.setup.settings, services.setup.profile
         self._history: deque[tuple[float, Counts]] = deque([(now_s, Counts())], maxlen=RECENT_REPORTS)
+        self._check_profile = lru_cache(maxsize=1)(partial(check_profile, self._profile))
 
     def judge(self, now_s: float, sortie: Sortie | None) -> Health:
         counts, recorder = self._services.counts, self._services.recorder
@@ -50,8 +51,18 @@ class HealthWatch:
         self._history.append((now_s, replace(counts)))
         pose, live = self._navigator.pose(now_s), not self._silent(CAMERA, self._settings.camera.line_rate_hz, now_s)
         return Health(
-            problems=(*self._camera_problems(now_s), *self._navigation_problems(now_s), *self._work_problems(then)),
-            warnings=(*self._device_warnings(now_s, then), *self._navigation_warnings(now_s), *self._disk_warnings()),
+            problems=(
+                *self._camera_problems(now_s),
+                *self._navigation_problems(now_s),
+                *self._work_problems(then),
+                *self._profile_findings(Level.FAILURE, now_s),
+            ),
+            warnings=(
+                *self._device_warnings(now_s, then),
+                *self._navigation_warnings(now_s),
+                *self._disk_warnings(),
+                *self._profile_findings(Level.WARNING, now_s),
+            ),
             recording=bool(sortie) and live and not (recorder.full or recorder.failure),
             searching=bool(sortie) and live and self._seen.searching,
             has_fix=bool(pose and has_fix(pose)),
@@ -82,8 +93,6 @@ class HealthWatch:
             yield "There is no GNSS fix, so alerts have no position; give the antenna open sky."
         elif self._navigator.watch.phase is Phase.STARTING:
             yield "Finding the launch point; keep the aircraft still."
-        if not self._profile.mount:
-            yield "The sensor profile has no field of view, so alerts have no position; run `wrackline calibrate flat`."
 
     def _work_problems(self, then: Counts) -> Iterator[str]:
         counts, recorder = self._services.counts, self._services.recorder
@@ -119,8 +128,15 @@ class HealthWatch:
         recorder = self._services.recorder
         if 0 < (self._disk_minutes() or 0) < MIN_DISK_MINUTES:
             yield f"The disk holds less than {MIN_DISK_MINUTES:.0f} more minutes; free it with `wrackline offload`."
-        if recorder.backlog.cost > SLOW_DISK_BYTES and not recorder.failure:
+        if recorder.behind and not recorder.failure:
             yield "The disk is falling behind."
+
+    def _profile_findings(self, level: Level, now_s: float) -> list[str]:
+        """Those of `wrackline doctor`. A simulated camera's profile is true without ever being calibrated."""
+        if self._services.setup.simulated:
+            return []
+        findings = self._check_profile(round(self._navigator.unix_s(now_s) or 0, -4) or None)
+        return [finding.sentence for finding in findings if finding.level is level]
 
     def _disk_minutes(self) -> float | None:
         if (room_bytes := self._services.recorder.room_bytes) is None:

@@ -158,13 +158,17 @@ class Payload:
         if not watch.phase.recorded:
             self._end_sortie(landed=True)
         elif not self._sortie:
-            self._sortie = Sortie(self._services, watch.launch, self._navigator.unix_s(now_s))
-            for _, poses, received in self._prelude:
-                self._sortie.add_navigation(poses, received)
+            self._begin_sortie(now_s)
         elif self._sortie.manifest.started_unix_s is None and (unix_s := self._navigator.unix_s(now_s)):
             self._sortie.amend(started_unix_s=unix_s)
         elif watch.launch and not self._sortie.manifest.launch:
             self._sortie.amend(launch=watch.launch)
+
+    def _begin_sortie(self, now_s: float) -> None:
+        if self._held:  # a board without a camera makes no empty flights
+            self._sortie = Sortie(self._services, self._navigator.watch.launch, self._navigator.unix_s(now_s))
+            for _, poses, received in self._prelude:
+                self._sortie.add_navigation(poses, received)
 
     def _end_sortie(self, landed: bool) -> None:
         if self._sortie:

@@ -11,14 +11,15 @@ from payload.onboard.backlog import Backlog
 from wrackline.formats.flight_writer import FlightWriter
 
 SYNC_EVERY_S = 0.5  # twice as often as the second that a power cut may cost, since a sync takes time too
+MAX_BACKLOG_BYTES = 160 * 2**20  # over a minute of lines at the paper's rate
 JOB_BYTES = 1000  # what a queued write costs in memory besides its data
 
 
 class Priority(Enum):
-    """How many bytes may be waiting when a write is taken. Lines give way first."""
+    """The share of the backlog that a kind of write may fill."""
 
-    BULK = 128 * 2**20  # a minute of lines at the paper's rate
-    VITAL = 160 * 2**20  # navigation, alerts and crops: small, and the last to go
+    BULK = 0.8  # lines and pictures
+    VITAL = 1.0  # navigation, alerts and crops: small, and the last to go
     ALWAYS = math.inf  # a flight's start and end
 
 
@@ -38,25 +39,30 @@ class Recorder:
     def full(self) -> bool:
         return self.room_bytes is not None and self.room_bytes <= 0
 
+    @property
+    def behind(self) -> bool:
+        return self.backlog.cost > MAX_BACKLOG_BYTES / 4
+
     def begin(self, folder: Path, create: Callable[[], FlightWriter]) -> None:
         def job() -> None:
             self._writers[folder] = create()
             self._disk = folder.parent
 
-        self.backlog.offer(job, JOB_BYTES, Priority.ALWAYS.value)
+        self.backlog.offer(job, JOB_BYTES, math.inf)
 
     def write(self, folder: Path, call: Callable[[FlightWriter], object], size: int, priority: Priority) -> bool:
         """Whether the write was taken."""
         if priority is Priority.BULK and (self.full or self.failure):
             return False
-        return self.backlog.offer(lambda: call(self._writers[folder]), size + JOB_BYTES, priority.value)
+        limit_bytes = priority.value * MAX_BACKLOG_BYTES
+        return self.backlog.offer(lambda: call(self._writers[folder]), size + JOB_BYTES, limit_bytes)
 
     def end(self, folder: Path) -> None:
         def job() -> None:
             self._writers[folder].sync()
             self._writers.pop(folder).close()
 
-        self.backlog.offer(job, JOB_BYTES, Priority.ALWAYS.value)
+        self.backlog.offer(job, JOB_BYTES, math.inf)
 
     def work(self) -> bool:
         """Write what is waiting. False if the disk refused, and should be left alone for a moment."""

@@ -51,10 +51,13 @@ class Launch(BaseModel):
     ground_m: float  # above the ellipsoid
 
 
-class Manifest(BaseModel):
+class _Versioned(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     version: int = FLIGHT_VERSION
+
+
+class Manifest(_Versioned):
     id: str  # 16 hex digits, random: the flight's key on the link and in every store
     name: str  # for people, such as "flight-0007"
     drone: str
@@ -72,10 +75,11 @@ class Flight:
         if not path.is_file():
             raise FormatError(f"{folder} is not a flight folder: it has no {MANIFEST}.")
         try:
-            self.manifest = Manifest.model_validate_json(path.read_bytes())
+            text = path.read_bytes()
+            check_version(path, _Versioned.model_validate_json(text).version, FLIGHT_VERSION)
+            self.manifest = Manifest.model_validate_json(text)
         except ValidationError as error:
             raise FormatError(f"{path} is damaged ({first_problem(error)}).") from error
-        check_version(path, self.manifest.version, FLIGHT_VERSION)
         self.poses = RecordFile(folder / POSES, POSE_DTYPE)
         self._stamps = RecordFile(folder / STAMPS, STAMP_DTYPE)
         self.pictures = JpegFile(folder / PICTURES, folder / PICTURES_INDEX)
