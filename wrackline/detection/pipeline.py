@@ -14,6 +14,7 @@ from wrackline.detection.runs import find_runs
 from wrackline.detection.tracker import CHECKPOINT_LINES, ItemTracker
 from wrackline.detection.window import Window
 from wrackline.lines import Lines
+from wrackline.spectra.bands import GOOD_NM, IS_GOOD, STANDARD_NM
 from wrackline.spectra.corrector import Corrector
 from wrackline.spectra.frontend import Frontend
 from wrackline.spectra.profile import SensorProfile
@@ -38,9 +39,11 @@ class Pipeline:
         model: Classifier,
         sensitivity: float = DEFAULT_SENSITIVITY,
         threads: Executor | None = None,
+        all_bands: bool = False,
     ) -> None:
-        """With `threads`, the lines of a block are classified side by side."""
-        self.frontend = Frontend(profile, needs_white=model.needs_white)
+        """With `threads`, the lines of a block are classified side by side. `all_bands` gives spectra of 81."""
+        self.frontend = Frontend(profile, STANDARD_NM if all_bands else GOOD_NM, needs_white=model.needs_white)
+        self._good = np.flatnonzero(IS_GOOD) if all_bands else slice(None)
         self._model = model
         self._sensitivity = sensitivity
         self._map: Callable[..., Iterator[tuple[Floats, Codes]]] = threads.map if threads else map
@@ -62,7 +65,7 @@ class Pipeline:
             motion = zip(*(values.tolist() for values in self._window.motion(numbers)), strict=True)
             for line, line_spectra, line_motion in zip(numbers, spectra, motion, strict=True):
                 if line in runs or not self._tracker.idle:
-                    self._tracker.step(line, runs.get(line, []), line_spectra, *line_motion)
+                    self._tracker.step(line, runs.get(line, []), line_spectra[self._good], *line_motion)
         return Detections(self._tracker.take_alerts(), spectra, *self._window.release(CHECKPOINT_LINES))
 
     def finish(self) -> Detections:
@@ -74,5 +77,6 @@ class Pipeline:
     def _classify(self, task: tuple[Lines, Corrector]) -> tuple[Floats, Codes]:
         lines, correct = task
         spectra = correct(lines.frames, lines.stamps)
-        usable = usable_pixels(spectra) & lines.stamps["searching"][:, None]
-        return spectra, self._model.classify(spectra, usable, self._sensitivity)
+        good = np.ascontiguousarray(spectra[:, self._good])
+        usable = usable_pixels(good) & lines.stamps["searching"][:, None]
+        return spectra, self._model.classify(good, usable, self._sensitivity)

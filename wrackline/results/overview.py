@@ -57,8 +57,8 @@ class Overview:
         rows, columns = self._plastic.shape
         zoom = max(min(MIN_SIDE_PX // min(rows, columns), COLUMN_HEIGHT_PX // max(rows, columns)), 1)
         row_zoom = max(zoom, 48 // rows)
-        picture = _outlined(
-            *(_enlarged(each, row_zoom, zoom) for each in (false_colour(self._channels), self._plastic))
+        picture = outlined(
+            *(enlarged(each, row_zoom, zoom) for each in (false_colour(self._channels), self._plastic))
         )
         height, width = picture.shape[:2]
         column_px = math.ceil(height / math.ceil(height / max(COLUMN_HEIGHT_PX, width)))
@@ -99,11 +99,11 @@ def draw_legend(draw: ImageDraw.ImageDraw, x: int, y: int, items_by_polymer: Cou
     )
 
 
-def _enlarged(image: Array, row_zoom: int, zoom: int) -> Array:
+def enlarged(image: Array, row_zoom: int, zoom: int) -> Array:
     return image.repeat(row_zoom, axis=0).repeat(zoom, axis=1)
 
 
-def _outlined(picture: Codes, plastic: Codes) -> Codes:
+def outlined(picture: Codes, plastic: Codes) -> Codes:
     """Rings each patch in its polymer's colour, and that in black, so that it shows on any ground."""
     palette = np.zeros((256, 3), np.uint8)
     palette[list(POLYMER_COLOURS)] = [rgb(colour) for colour in POLYMER_COLOURS.values()]

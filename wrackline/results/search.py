@@ -36,7 +36,12 @@ class Search:
     """Iterate once, for each block of lines and what was detected in it."""
 
     def __init__(
-        self, recording: Recording, model: Classifier, sensitivity: float | None = None, threads: int | None = None
+        self,
+        recording: Recording,
+        model: Classifier,
+        sensitivity: float | None = None,
+        threads: int | None = None,
+        all_bands: bool = False,
     ) -> None:
         check_coverage(recording.profile.wavelengths_nm, str(recording.path))
         if model.needs_white and recording.profile.white is None:
@@ -47,7 +52,7 @@ class Search:
         self._recording = recording
         threads = threads or min(os.cpu_count() or 1, MAX_THREADS)
         self._threads = ThreadPoolExecutor(threads) if threads > 1 else None
-        self.pipeline = Pipeline(recording.profile, model, sensitivity, self._threads)
+        self.pipeline = Pipeline(recording.profile, model, sensitivity, self._threads, all_bands)
 
     def __iter__(self) -> Iterator[tuple[Lines, Detections]]:
         # One thread per product keeps its rounding the same as on the board.
