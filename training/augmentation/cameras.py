@@ -8,7 +8,7 @@ from training.augmentation.draws import GRID_NM, RAMP, Draws
 from wrackline.arrays import Floats
 from wrackline.spectra.bands import FWHM_PER_SIGMA, GOOD_NM, resampling_matrix
 
-SIGNAL_TO_NOISE = (12, 2500)  # in a standard band: from the dimmest usable pixel to the mean of a large item
+SIGNAL_TO_NOISE = (8, 6000)  # in a standard band: from the dimmest usable pixel to the mean of a large item
 WAVELENGTH_ERROR_NM = 2.2  # sigma
 
 
@@ -33,7 +33,7 @@ class Spectrometer:
                 stated_nm = stated_nm[(stated_nm < low_nm) | (stated_nm > high_nm)]
         stretch_nm = rng.normal(0, 1.2) * np.interp(stated_nm, GRID_NM, RAMP)
         true_nm = stated_nm + rng.normal(0, WAVELENGTH_ERROR_NM) + stretch_nm
-        fwhm_nm = max(spacing_nm * rng.uniform(1, 1.4), rng.uniform(6, 24 if rng.random() < 0.3 else 13))
+        fwhm_nm = max(spacing_nm * rng.uniform(1, 1.4), rng.uniform(6, 32 if rng.random() < 0.3 else 13))
         passbands = np.exp(-0.5 * np.minimum(np.square((GRID_NM[:, None] - true_nm) * FWHM_PER_SIGMA / fwhm_nm), 50))
         passbands /= passbands.sum(axis=0)
         return cls(stated_nm, passbands.astype(np.float32), resampling_matrix(stated_nm).T.astype(np.float32))
@@ -43,7 +43,7 @@ class Spectrometer:
         signal = (light * reflectance) @ self.passbands
         level = (signal @ self.resampling).mean(axis=1, keepdims=True)
         signal = signal / level * self._gain_errors(draws) + _dark_error(draws)
-        signal_to_noise = draws.log_uniform(*SIGNAL_TO_NOISE)
+        signal_to_noise = np.sqrt(draws.log_uniform(*SIGNAL_TO_NOISE) * draws.log_uniform(*SIGNAL_TO_NOISE))
         shot_share = draws.uniform(0, 1)
         noise = np.sqrt(1 - shot_share + shot_share * np.abs(signal)) / signal_to_noise
         noise /= np.linalg.norm(self.resampling[:, len(GOOD_NM) // 2])

@@ -11,8 +11,9 @@ from wrackline.arrays import Codes, Floats
 from wrackline.classes import NO_PLASTIC, OTHER_PLASTIC, PE, PP, PS
 
 PLASTIC_SHARE = 0.45
-OTHER_PLASTIC_WEIGHT = 0.6  # against each named polymer's 1
+OTHER_PLASTIC_WEIGHT = 0.5  # against each named polymer's 1
 BAND_DEPTHS = (0.025, 2.5)  # in absorbance: from a carrier bag to a thick clear block
+MAX_WAX = 0.12  # the C-H band that plants may add, as a share of their O-H band
 STEP_NM = float(GRID_NM[1] - GRID_NM[0])
 
 
@@ -48,11 +49,9 @@ def _polymers(materials: Materials, draws: Draws) -> tuple[Codes, Floats]:
     chances[codes == OTHER_PLASTIC] *= OTHER_PLASTIC_WEIGHT
     rows = draws.rows(np.arange(len(codes)), chances / chances.sum())
     shape = materials.absorbance[rows]
-    if (chains := materials.absorbance[np.isin(codes, (PE, PP))]).size:
-        # Rubber toughens polystyrene, and any product may carry a label, a wax or a second layer.
-        shape += (
-            draws.sometimes(0.4) * draws.uniform(0, np.where(codes[rows, None] == PS, 0.12, 0.04)) * draws.rows(chains)
-        )
+    # Rubber toughens polystyrene, and any product may carry a label, a wax or a second layer.
+    admixture = draws.sometimes(0.4) * draws.uniform(0, np.where(codes[rows, None] == PS, 0.15, 0.04))
+    shape += admixture * _chains(materials, draws)
     shape += np.gradient(shape, STEP_NM, axis=1) * draws.normal(1.2)  # grades differ by a nm or two
     shape *= np.exp(draws.curves(60, 0.12))
     # Light that travels further, or less far, changes strong and weak bands by different factors.
@@ -64,7 +63,7 @@ def _pigment(draws: Draws) -> Floats:
     """A smooth spectrum: fillers and scattering tilt it, and some dyes reach into its short end."""
     tilt = draws.normal(draws.log_uniform(0.03, 0.35)) * RAMP + draws.curves(200, draws.log_uniform(0.005, 0.12))
     dye = draws.sometimes(0.15) * draws.uniform(0, 1) * draws.edge(draws.uniform(880, 1120), -draws.uniform(25, 70))
-    return draws.log_uniform(0.1, 0.9) * np.exp(tilt - dye)
+    return draws.log_uniform(0.1, 0.9) * np.exp(tilt - dye - _metal_ions(draws))
 
 
 def _ground(materials: Materials, draws: Draws) -> Floats:
@@ -73,10 +72,25 @@ def _ground(materials: Materials, draws: Draws) -> Floats:
     logarithm = np.log(draws.rows(materials.reflectance, chances))
     level = logarithm[:, :60].mean(axis=1, keepdims=True)
     shape = (logarithm - level) * draws.log_uniform(0.5, 2)
-    # Minerals have many more bands than any library: broad ones of iron, and sharp ones of hydroxyl.
-    iron = draws.band(draws.uniform(850, 1350), draws.uniform(70, 200)) * draws.uniform(0, 0.5)
+    # Wood, bark and fibres show their O-H band in any state of dryness, and waxes or fats add C-H bands beside it.
+    hydration = np.maximum(shape[:, GRID_NM == 1300] - shape[:, GRID_NM == 1480], 0)
+    shape += draws.sometimes(0.3) * draws.uniform(0, 0.4) * hydration * WATER_PER_MM / WATER_PER_MM.max()
+    shape -= draws.sometimes(0.25) * draws.uniform(0, MAX_WAX) * np.minimum(hydration, 0.5) * _chains(materials, draws)
+    # Minerals have many more sharp bands of hydroxyl than any library.
     hydroxyl = draws.band(draws.uniform(1380, 1580), draws.log_uniform(6, 50)) * draws.log_uniform(0.01, 0.4)
-    return np.asarray(np.exp(level + shape - draws.sometimes(0.08) * iron - draws.sometimes(0.1) * hydroxyl))
+    return np.asarray(np.exp(level + shape - _metal_ions(draws) - draws.sometimes(0.1) * hydroxyl))
+
+
+def _metal_ions(draws: Draws) -> Floats:
+    """The broad absorption of iron in minerals and glass, or of cobalt and copper in pigments."""
+    band = draws.band(draws.uniform(850, 1450), draws.uniform(70, 200))
+    return draws.sometimes(0.1) * draws.log_uniform(0.03, 0.8) * band
+
+
+def _chains(materials: Materials, draws: Draws) -> Floats:
+    """The absorbance of plain hydrocarbon chains, or none if the materials hold no PE or PP."""
+    chains = materials.absorbance[np.isin(materials.polymers, (PE, PP))]
+    return draws.rows(chains) if len(chains) else np.zeros_like(GRID_NM)
 
 
 def _weathering(draws: Draws) -> Floats:
