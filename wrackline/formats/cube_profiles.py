@@ -7,13 +7,13 @@ import numpy as np
 
 from wrackline.arrays import Array, Bools, Floats
 from wrackline.errors import FormatError, UnsuitableInputError
-from wrackline.formats.cubes import Cube, open_cube
+from wrackline.formats.cubes import Cube, TiffCube, open_cube
 from wrackline.formats.tables import parse_number
 from wrackline.spectra.profile import SensorProfile
 from wrackline.spectra.sunlight import sunlit_dark_level
 
 PROBE_LINES = 16
-MAX_PROBE_VALUES = 2_000_000
+MAX_PROBE_VALUES = 600_000
 MIN_DARK_SHARE = 0.01  # of the mean level
 MIN_CLIPPED_BANDS = 4  # neighbouring bands at the very same highest value are clipping, not chance
 
@@ -55,6 +55,8 @@ def probe_lines(cube: Cube) -> list[int]:
 
 def _probe_pixels(cube: Cube) -> Array:
     """Stored spectra, shaped (bands, pixels)."""
+    if isinstance(cube, TiffCube) and cube.tile_shape:
+        return np.hstack(cube.probes)
     step = math.ceil(PROBE_LINES * cube.bands * cube.samples / MAX_PROBE_VALUES)
     return np.hstack([cube.read(line, line + 1)[0, :, ::step].copy() for line in probe_lines(cube)])
 
@@ -113,7 +115,9 @@ def _saturation(pixels: Array, dtype: np.dtype[np.generic], no_data: float | Non
     values = np.where(np.isfinite(pixels) & (pixels != no_data), pixels, 0)
     if len(values) > MIN_CLIPPED_BANDS and (top := values.max()) > 0:
         at_top = values == top
-        at_top = at_top[:, ~at_top.all(axis=0)]  # a spectrum that is flat throughout is an ideal white
+        at_top = at_top[
+            :, at_top.any(axis=0) & ~at_top.all(axis=0)
+        ]  # a spectrum that is flat throughout is an ideal white
         if np.lib.stride_tricks.sliding_window_view(at_top, MIN_CLIPPED_BANDS, axis=0).all(axis=-1).any():
             return float(top)
     return float(np.iinfo(dtype.str).max) if dtype.kind in "iu" else None

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from wrackline.errors import FormatError
 
@@ -12,4 +12,4 @@ MAX_TEXT_BYTES = 512 * 2**20  # a day of navigation at the paper's line rate is 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     if path.stat().st_size > max_bytes:
         raise FormatError(f"{path} is larger than the {max_bytes // 2**20} MB allowed for such a file.")
-    return str(charset_normalizer.from_path(path).best() or "")
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from wrackline.arrays import Codes
 from wrackline.classes import POLYMER_NAMES, UNUSABLE
 from wrackline.detection.alerts import Alert, current_alerts
 from wrackline.errors import OutputExistsError
@@ -17,6 +18,7 @@ from wrackline.progress import Progress, no_progress
 from wrackline.results.overview import Overview
 from wrackline.results.search import Search, model_for
 from wrackline.results.summary import GroundTally, Summary
+from wrackline.results.tile_search import TileSearch, has_tiles
 
 CLASSES = "classes.tif"
 GEOJSON = "alerts.geojson"
@@ -24,6 +26,7 @@ FULL_ALERTS = "items.jsonl"  # the same alerts with their spectra and boxes, one
 OVERVIEW = "overview.png"
 SUMMARY = "summary.json"
 MIN_USABLE_SHARE = 0.05
+SPARSE_LAYOUT = {"tiled": True, "blockxsize": 128, "blockysize": 128, "sparse_ok": True}
 
 
 def detect(
@@ -44,21 +47,28 @@ def detect(
         raise OutputExistsError(f"{path} would be replaced by a result; choose another --out.")
     recording = Recording(path, options)
     classifier = model_for(recording, model)
-    search = Search(recording, classifier, sensitivity, threads)
     overview = Overview(recording.lines, recording.samples, square_pixels=recording.cube.grid is not None)
+    if tiled := has_tiles(recording):
+        search: Search = TileSearch(recording, classifier, sensitivity, threads, overview.add_spectra)
+    else:
+        search = Search(recording, classifier, sensitivity, threads)
     ground = GroundTally(len(range(*recording.profile.slit)))
     pixels = np.zeros(UNUSABLE + 1, int)
     revisions: list[Alert] = []
 
     with staged(out) as scratch:
-        with create_class_map(scratch / CLASSES, recording.lines, recording.samples, recording.cube.grid) as class_map:
+        shape, layout = (recording.lines, recording.samples), SPARSE_LAYOUT if tiled else {}
+        with create_class_map(scratch / CLASSES, *shape, recording.cube.grid, **layout) as class_map:
+            done = 0
             for lines, found in search:
-                done = found.first_line + len(found.classes)
-                if len(found.classes):
-                    class_map.write(found.classes, 1, window=((found.first_line, done), (0, recording.samples)))
-                pixels += np.bincount(found.classes.ravel(), minlength=len(pixels))
-                overview.add_spectra(found.spectra)
-                overview.add_classes(found.first_line, found.classes)
+                rows = found.first_line, found.first_line + len(found.classes)
+                for start, stop in _stretches(found.classes, tiled):
+                    classes = found.classes[:, start:stop]
+                    class_map.write(classes, 1, window=(rows, (start, stop)))
+                    pixels += np.bincount(classes.ravel(), minlength=len(pixels))
+                    overview.add_classes(classes, found.first_line, start)
+                overview.add_spectra(found.spectra, done)
+                done += len(lines)
                 ground.add(lines.footprints)
                 revisions += found.alerts
                 progress(done, recording.lines)
@@ -66,6 +76,7 @@ def detect(
         alerts, frontend = current_alerts(revisions), search.pipeline.frontend
         by_polymer = Counter(alert.polymer for alert in alerts)
         usable_pixels = int(pixels[:UNUSABLE].sum())
+        usable_share = usable_pixels / max(search.pixels_read, 1)
         summary = Summary(
             input=str(path.resolve()),
             options=recording.options.absolute(),
@@ -84,12 +95,22 @@ def detect(
             ground_seen_m2=round(ground.seen_m2, 2),
             wavelength_shift_nm=None if frontend.shift_nm is None else round(frontend.shift_nm, 1),
             wavelength_correction_nm=frontend.applied_shift_nm,
-            notes=_notes(recording, usable_pixels / pixels.sum(), ground.located_lines, frontend.applied_shift_nm),
+            notes=_notes(recording, usable_share, ground.located_lines, frontend.applied_shift_nm),
         )
         _write_alerts(scratch, alerts)
-        overview.save(scratch / OVERVIEW, f"{path.resolve().name}, model {classifier.name}", alerts)
+        overview.save(
+            scratch / OVERVIEW, f"{path.resolve().name}, model {classifier.name}", alerts, ground.line_spacing_px
+        )
         (scratch / SUMMARY).write_text(summary.model_dump_json(indent=1), encoding="utf-8")
     return summary
+
+
+def _stretches(classes: Codes, sparse: bool) -> list[list[int]]:
+    """The start and stop of the samples to write. On a sparse map, unusable ones read back without being stored."""
+    if not len(classes):
+        return []
+    used = classes.min(axis=0) != UNUSABLE if sparse else np.ones(classes.shape[1], bool)
+    return list(np.flatnonzero(np.diff(used, prepend=False, append=False)).reshape(-1, 2).tolist())
 
 
 def _write_alerts(folder: Path, alerts: list[Alert]) -> None:

@@ -39,27 +39,26 @@ class Overview:
         shape = max(math.ceil(lines / self._line_step), 1), math.ceil(samples / self._sample_step)
         self._channels = np.full((*shape, 3), np.nan, np.float32)
         self._plastic = np.zeros(shape, np.uint8)
-        self._lines_seen = 0
 
-    def add_spectra(self, spectra: Floats) -> None:
+    def add_spectra(self, spectra: Floats, first_line: int, first_sample: int = 0) -> None:
         if len(spectra):
-            skip = -self._lines_seen % self._line_step
-            kept = spectra[skip :: self._line_step, _BANDS, :: self._sample_step]
-            row = (self._lines_seen + skip) // self._line_step
-            self._channels[row : row + len(kept)] = kept.transpose(0, 2, 1)
-            self._lines_seen += len(spectra)
+            lines = slice(-first_line % self._line_step, None, self._line_step)
+            kept = spectra[lines, _BANDS, -first_sample % self._sample_step :: self._sample_step].transpose(0, 2, 1)
+            row, column = -(-first_line // self._line_step), -(-first_sample // self._sample_step)
+            self._channels[row : row + kept.shape[0], column : column + kept.shape[1]] = kept
 
-    def add_classes(self, first_line: int, classes: Codes) -> None:
+    def add_classes(self, classes: Codes, first_line: int, first_sample: int = 0) -> None:
         lines, samples = np.nonzero((classes != NO_PLASTIC) & (classes != UNUSABLE))
-        self._plastic[(lines + first_line) // self._line_step, samples // self._sample_step] = classes[lines, samples]
+        rows, columns = (lines + first_line) // self._line_step, (samples + first_sample) // self._sample_step
+        self._plastic[rows, columns] = classes[lines, samples]
 
-    def save(self, path: Path, title: str, alerts: Sequence[Alert]) -> None:
+    def save(self, path: Path, title: str, alerts: Sequence[Alert], line_spacing_px: float = 1) -> None:
+        """Lines are drawn up to `line_spacing_px` apart, where there is room, so that items keep their shape."""
         rows, columns = self._plastic.shape
         zoom = max(min(MIN_SIDE_PX // min(rows, columns), COLUMN_HEIGHT_PX // max(rows, columns)), 1)
-        row_zoom = max(zoom, 48 // rows)
-        picture = outlined(
-            *(enlarged(each, row_zoom, zoom) for each in (false_colour(self._channels), self._plastic))
-        )
+        room = MAX_KEPT_PIXELS // (rows * columns * zoom)
+        row_zoom = max(zoom, 48 // rows, min(round(line_spacing_px * zoom), room))
+        picture = outlined(*(enlarged(each, row_zoom, zoom) for each in (false_colour(self._channels), self._plastic)))
         height, width = picture.shape[:2]
         column_px = math.ceil(height / math.ceil(height / max(COLUMN_HEIGHT_PX, width)))
         tops = range(0, height, column_px)

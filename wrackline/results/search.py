@@ -20,6 +20,10 @@ from wrackline.spectra.frontend import Frontend, check_coverage
 MAX_THREADS = 4  # a block has this many tasks, and more threads would only queue for the interpreter
 
 
+def search_threads(wanted: int | None) -> int:
+    return wanted or min(os.cpu_count() or 1, MAX_THREADS)
+
+
 def model_for(recording: Recording, model: str | Path | None = None) -> Model:
     """The model named; otherwise the one that flew, or for a cube the default starter."""
     return load_model(recording.flight.folder / flights.MODEL if model is None and recording.flight else model)
@@ -49,8 +53,9 @@ class Search:
         if sensitivity is None:
             sensitivity = recording.flight.manifest.sensitivity if recording.flight else DEFAULT_SENSITIVITY
         self.sensitivity = sensitivity
+        self.pixels_read = recording.lines * recording.samples
         self._recording = recording
-        threads = threads or min(os.cpu_count() or 1, MAX_THREADS)
+        threads = search_threads(threads)
         self._threads = ThreadPoolExecutor(threads) if threads > 1 else None
         self.pipeline = Pipeline(recording.profile, model, sensitivity, self._threads, all_bands)
 

@@ -42,6 +42,10 @@ class GroundTally:
         self._lit_samples = lit_samples
         self._last = unlocated(1)["camera"]
 
+    @property
+    def line_spacing_px(self) -> float:
+        return self.swept_m2 / self.seen_m2 if self.seen_m2 else 1.0
+
     def add(self, footprints: Records) -> None:
         # The camera's own advance, because the line's swings back and forth with the aircraft's pitch.
         path = np.concatenate([self._last, footprints["camera"]])
