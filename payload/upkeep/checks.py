@@ -53,7 +53,7 @@ def _completeness(profile: SensorProfile, now_unix_s: float | None) -> list[Find
         note(Level.FAILURE, "The sensor profile has no dark level.", "dark")
     if profile.mount is None:
         note(Level.FAILURE, "The sensor profile has no field of view, so alerts have no position.", "flat")
-    elif profile.flat is None:
+    elif profile.flat is None and "flat" not in profile.calibrations:
         note(Level.WARNING, "The sensor profile has no flat field.", "flat")
     for procedure in (*FRAME_CALIBRATIONS, "boresight"):
         record = profile.calibrations.get(procedure)
