@@ -40,6 +40,8 @@ class Table:
             for line, cells in _split(self._text, self._separator):
                 if line == self._header_line:
                     header = cells
+                elif line == self._header_line + 1 and not re.search(r"\d|nan", "".join(cells), re.IGNORECASE):
+                    continue  # a row of units
                 elif line > self._header_line and cells != header and not cells[0].startswith("# "):
                     if any(cells[width:]):
                         raise FormatError(f"{self.path}: line {line} has more cells than the header.")

@@ -23,6 +23,7 @@ def read(tmp_path, text):
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t").replace("\n", "\r\n"),
         CLEAN.replace(",", "   "),
+        CLEAN.replace("yaw\n", "yaw\ns,deg,deg,m,deg,deg,-\n"),
         "\ufeffsep=,\nFlight 7, north beach\n\n" + CLEAN.upper() + ",,,,,,\n\n",
         "Yaw (deg),Time,Latitude,Longitude,Height [m],Roll,Pitch,Note\n359,1800000000.5,40.7,-8.5,1058.125,1.5,-2,ok\n",
         HEADER + '2027-01-15T09:00:00.5+01:00,40.7°,\u22128.5,"1,058.125",1.5,-2,359\n',
