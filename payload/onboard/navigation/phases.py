@@ -12,7 +12,7 @@ from wrackline.formats.flights import Launch
 from wrackline.geometry.poses import Pose
 
 # Standing still, an INS holds these easily; a multirotor in a hover does not.
-STILL_TILT_DEG, TILT_WINDOW_S = 0.25, 1.0
+STILL_TILT_DEG, STILL_CLIMB_M, STILL_WINDOW_S = 0.25, 0.5, 1.0
 STILL_SPEED_M_S = 0.3
 
 STARTING_STILL_S = 3.0
@@ -92,9 +92,10 @@ class PhaseWatch:
         if self._reference is None:
             self._reference, self._still_since_s = pose, pose.time_s
         tilt_deg = max(abs(pose.roll_deg - self._reference.roll_deg), abs(pose.pitch_deg - self._reference.pitch_deg))
-        if not tilt_deg <= STILL_TILT_DEG or (has_fix(pose) and pose.speed_m_s > STILL_SPEED_M_S):
+        climbed = abs(pose.height_m - self._reference.height_m) > STILL_CLIMB_M
+        if not tilt_deg <= STILL_TILT_DEG or climbed or (has_fix(pose) and pose.speed_m_s > STILL_SPEED_M_S):
             self._still_since_s = self._moved_s = pose.time_s
-        if pose.time_s - self._reference.time_s >= TILT_WINDOW_S:
+        if pose.time_s - self._reference.time_s >= STILL_WINDOW_S:
             self._reference = pose
         return pose.time_s - self._still_since_s
 

@@ -42,7 +42,8 @@ def test_a_real_quadcopter_in_the_air_is_never_taken_to_be_on_the_ground(shared_
 def test_gnss_drift_on_the_ground_is_no_take_off_but_silence_is_doubt():
     watch = PhaseWatch(GroundSettings(), 0)
     assert hold(watch, 0, 5) is Phase.GROUND
-    assert hold(watch, 5, 20, up_m=3, lon_deg=-179.99999) is Phase.GROUND
+    for second in range(5, 20):
+        assert hold(watch, second, second + 1, up_m=0.3 * (second - 4), lon_deg=-179.99999) is Phase.GROUND
     watch.tick(20 + phases.MAX_SILENCE_S)
     assert watch.phase is Phase.UNSURE
     assert hold(watch, 23, 24 + phases.LANDED_STILL_S) is Phase.GROUND

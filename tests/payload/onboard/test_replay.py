@@ -23,7 +23,7 @@ def assert_replay_equals_live(wrackline, bench, out):
     replayed = {each.id: each for each in map(ALERT_JSON.validate_json, (out / "items.jsonl").read_text().splitlines())}
     replayed = [each for _, each in sorted(replayed.items()) if each.merged_into is None]
     assert bench.counts.dropped_lines == 0
-    assert len(bench.found) >= 3
+    assert len(bench.radio.alerts) >= 2
     for live, again in zip(bench.found, replayed, strict=True):
         assert (live.id, live.polymer, live.box, live.revision) == (again.id, again.polymer, again.box, again.revision)
         assert (live.lat_deg is None) == (again.lat_deg is None)

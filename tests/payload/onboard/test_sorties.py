@@ -68,6 +68,7 @@ def test_a_restart_in_mid_air_keeps_the_launch_point(tmp_path, route):
     bench = Bench(tmp_path, simulation, Settings(), clock, start_s=0).fly()
     before, after = bench.flights
     assert after.manifest.launch == before.manifest.launch
+    assert after.manifest.launch.ground_m == pytest.approx(SCENE.ground_m, abs=0.2)
     assert all_stamps(after)["time_s"][0] < 11.5
     (alert,) = bench.found
     assert miss_m(bench, alert) < 0.1
