@@ -16,7 +16,6 @@ from payload.stitching.placing.choice import open_recording, place
 from payload.stitching.placing.swaths import Swaths
 from payload.stitching.settings import PlacedBy, StitchSettings
 from payload.stitching.spool import RECORD_BYTES, Spool, measured_bands, open_spool
-from payload.stitching.workers import Workers
 from payload.stitching.writing import layers as names
 from payload.stitching.writing.envi import PIXEL_BYTES
 from payload.stitching.writing.folder import SUMMARY, claim
@@ -31,6 +30,7 @@ from wrackline.formats.outputs import refuse_existing
 from wrackline.formats.recordings import ReadOptions, Recording
 from wrackline.progress import Progress, no_progress
 from wrackline.results.search import MAX_THREADS, Search, model_for
+from wrackline.workers import Workers
 
 STITCH_VERSION = 1
 OUTPUTS = (names.CUBE, names.CLASSES, names.COVERAGE, names.ENVI_DATA, names.ENVI_HEADER, MOSAIC, QUICK_LOOK, SUMMARY)
@@ -97,9 +97,9 @@ def stitch(
             gridder = Gridder(swaths, grid, fill_m)
             pixels = _write_tiles(gridder, spool, layers, look, workers, lambda done, of: progress(of + done, 2 * of))
         notes = recording.notes + swaths.notes
-        if pictures and write_mosaic(scratch / MOSAIC, pictures, swaths, grid.pixel_m, workers):
-            if recording.profile.rgb is None:
-                notes.append(f"The profile does not align the RGB camera, so the scale of {MOSAIC} is a guess.")
+        has_mosaic = pictures and write_mosaic(scratch / MOSAIC, pictures, swaths, grid.pixel_m, workers)
+        if has_mosaic and recording.profile.rgb is None:
+            notes.append(f"The profile does not align the RGB camera, so the scale of {MOSAIC} is a guess.")
         items = Counter(alert.polymer for alert in alerts)
         look.save(scratch / QUICK_LOOK, f"{path.resolve().name}, model {classifier.name}", items)
         summary = StitchSummary(

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrackline.arrays import Codes, Floats
+from wrackline.arrays import Bools, Codes, Floats
 from wrackline.classes import NO_PLASTIC, UNUSABLE
 from wrackline.detection.alerts import Alert
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY, Classifier
-from wrackline.detection.runs import find_runs
+from wrackline.detection.runs import Run, find_runs
 from wrackline.detection.tracker import CHECKPOINT_LINES, ItemTracker
 from wrackline.detection.window import Window
 from wrackline.lines import Lines
@@ -58,25 +58,39 @@ class Pipeline:
             for start in range(part.start, part.stop, TASK_LINES)
         ]
         spectra, classes = map(np.concatenate, zip(*self._map(self._classify, tasks), strict=True))
+        first = self._window.next_line
+        ground = np.where(classes == UNUSABLE, classes, NO_PLASTIC)
+        found = self.follow(lines, ground, find_runs(classes, first), lambda line: spectra[line - first, self._good])
+        return Detections(found.alerts, spectra, found.first_line, found.classes)
+
+    def classify(self, spectra: Floats, searching: Bools | bool = True) -> Codes:
+        """The first half of `process`: each pixel's own class. Any thread may call this."""
+        good = np.ascontiguousarray(spectra[:, self._good])
+        return self._model.classify(good, usable_pixels(good) & searching, self._sensitivity)
+
+    def follow(
+        self, lines: Lines, ground: Codes, runs: dict[int, list[Run]], spectra_of: Callable[[int], Floats]
+    ) -> Detections:
+        """The second half: join the next lines' runs into items, and paint those on `ground`, which has no plastic."""
         numbers = range(self._window.next_line, self._window.next_line + len(lines))
-        self._window.append(np.where(classes == UNUSABLE, classes, NO_PLASTIC), lines.stamps, lines.footprints)
-        runs = find_runs(classes, numbers.start)
+        self._window.append(ground, lines.stamps, lines.footprints)
         if runs or not self._tracker.idle:
             motion = zip(*(values.tolist() for values in self._window.motion(numbers)), strict=True)
-            for line, line_spectra, line_motion in zip(numbers, spectra, motion, strict=True):
+            for line, line_motion in zip(numbers, motion, strict=True):
                 if line in runs or not self._tracker.idle:
-                    self._tracker.step(line, runs.get(line, []), line_spectra[self._good], *line_motion)
-        return Detections(self._tracker.take_alerts(), spectra, *self._window.release(CHECKPOINT_LINES))
+                    self._tracker.step(line, runs.get(line, []), spectra_of(line), *line_motion)
+        return self._release(CHECKPOINT_LINES)
 
     def finish(self) -> Detections:
         """End the items still in view, and give up the last classes."""
         self._tracker.finish()
+        return self._release(0)
+
+    def _release(self, keep_lines: int) -> Detections:
         no_spectra = np.empty((0, 0, self._window.classes.shape[1]), np.float32)
-        return Detections(self._tracker.take_alerts(), no_spectra, *self._window.release(0))
+        return Detections(self._tracker.take_alerts(), no_spectra, *self._window.release(keep_lines))
 
     def _classify(self, task: tuple[Lines, Corrector]) -> tuple[Floats, Codes]:
         lines, correct = task
         spectra = correct(lines.frames, lines.stamps)
-        good = np.ascontiguousarray(spectra[:, self._good])
-        usable = usable_pixels(good) & lines.stamps["searching"][:, None]
-        return spectra, self._model.classify(good, usable, self._sensitivity)
+        return spectra, self.classify(spectra, lines.stamps["searching"][:, None])

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ MAX_LINE_BYTES = 256 * 2**20
 BLOCK_BYTES = 8 * 2**20
 MAX_BLOCK_LINES = 64
 MAX_TILE_CACHE_MB = 192
+MAX_TILE_BYTES = 32 * 2**20
+PROBED_TILES = 16
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
@@ -95,6 +98,44 @@ class TiffCube(Cube):
         with _gdal(self.path):
             values: Array = self.dataset.read(window=((start, min(stop, self.lines)), (0, self.samples)))
         return values.transpose(1, 0, 2)
+
+    @cached_property
+    def tile_shape(self) -> tuple[int, int] | None:
+        """Lines and samples; None for a file in strips, or in tiles too large to read whole."""
+        lines, samples = self.dataset.block_shapes[0]
+        small = lines * samples * self.bands * self.dtype.itemsize <= MAX_TILE_BYTES
+        return (lines, samples) if small and samples < self.samples else None
+
+    @cached_property
+    def stored_tiles(self) -> list[list[int]]:
+        """For each row of tiles, the first sample of each tile that the file holds. The others are blank."""
+        assert self.tile_shape
+        height, width = self.tile_shape
+        # With its bands stored apart, a file may leave out one band of a tile and keep the rest.
+        bands = self.dataset.indexes if self.dataset.profile["interleave"] == "band" else [1]
+        offset = self.dataset.get_tag_item
+        columns, rows = range(-(-self.samples // width)), range(-(-self.lines // height))
+        return [
+            [x * width for x in columns if any(offset(f"BLOCK_OFFSET_{x}_{y}", "TIFF", band) for band in bands)]
+            for y in rows
+        ]
+
+    def read_tile(self, first_line: int, first_sample: int) -> Array:
+        assert self.tile_shape
+        lines = first_line, min(first_line + self.tile_shape[0], self.lines)
+        samples = first_sample, min(first_sample + self.tile_shape[1], self.samples)
+        with _gdal(self.path):
+            values: Array = self.dataset.read(window=(lines, samples))
+        return values.transpose(1, 0, 2)
+
+    @cached_property
+    def probes(self) -> list[Array]:
+        """Pieces of lines (bands, samples) from tiles all over the map: of each, the line with the fewest blanks."""
+        assert self.tile_shape
+        places = [(row * self.tile_shape[0], first) for row, firsts in enumerate(self.stored_tiles) for first in firsts]
+        tiles = (self.read_tile(*place) for place in places[:: len(places) // PROBED_TILES + 1] or [(0, 0)])
+        blank = 0 if self.no_data is None else self.no_data
+        return [tile[((tile != blank) & (tile == tile)).sum(axis=(1, 2)).argmax()].copy() for tile in tiles]
 
 
 def open_cube(path: Path, *, growing: bool = False) -> Cube:

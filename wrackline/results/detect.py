@@ -76,7 +76,10 @@ def detect(
         alerts, frontend = current_alerts(revisions), search.pipeline.frontend
         by_polymer = Counter(alert.polymer for alert in alerts)
         usable_pixels = int(pixels[:UNUSABLE].sum())
-        usable_share = usable_pixels / max(search.pixels_read, 1)
+        # A map's blank surround was never flown, so it counts neither as ground nor as unusable.
+        all_pixels = recording.lines * recording.samples
+        flown_pixels = search.pixels_present if recording.cube.grid else all_pixels
+        usable_share, flown_share = usable_pixels / max(flown_pixels, 1), flown_pixels / all_pixels
         summary = Summary(
             input=str(path.resolve()),
             options=recording.options.absolute(),
@@ -91,8 +94,8 @@ def detect(
             plastic_pixels={name: int(pixels[code]) for code, name in POLYMER_NAMES.items()},
             alerts=len(alerts),
             alerts_by_polymer={name: by_polymer[name] for name in POLYMER_NAMES.values()},
-            ground_swept_m2=round(ground.swept_m2, 2),
-            ground_seen_m2=round(ground.seen_m2, 2),
+            ground_swept_m2=round(ground.swept_m2 * flown_share, 2),
+            ground_seen_m2=round(ground.seen_m2 * flown_share, 2),
             wavelength_shift_nm=None if frontend.shift_nm is None else round(frontend.shift_nm, 1),
             wavelength_correction_nm=frontend.applied_shift_nm,
             notes=_notes(recording, usable_share, ground.located_lines, frontend.applied_shift_nm),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY, Classifier
@@ -53,7 +54,7 @@ class Search:
         if sensitivity is None:
             sensitivity = recording.flight.manifest.sensitivity if recording.flight else DEFAULT_SENSITIVITY
         self.sensitivity = sensitivity
-        self.pixels_read = recording.lines * recording.samples
+        self.pixels_present = 0  # so far, neither blank nor spoilt
         self._recording = recording
         threads = search_threads(threads)
         self._threads = ThreadPoolExecutor(threads) if threads > 1 else None
@@ -65,7 +66,9 @@ class Search:
             try:
                 prime(self.pipeline.frontend, self._recording)
                 for lines in self._blocks():
-                    yield lines, self.pipeline.process(lines)
+                    found = self.pipeline.process(lines)
+                    self.pixels_present += int(np.isfinite(found.spectra[:, 0]).sum())
+                    yield lines, found
                 yield self._recording.read(range(0)), self.pipeline.finish()
             finally:
                 if self._threads:

@@ -29,7 +29,7 @@ class Frontend:
         self.shift_nm: float | None = None  # true minus stated, as last measured; None without sunlight
         self.applied_shift_nm = 0.0
         self._profile = _as_reflectance(profile) if needs_white else profile
-        self._corrector = Corrector(self._profile, centres_nm)
+        self.corrector = Corrector(self._profile, centres_nm)
         self._next_line = 0
 
         fit_nm = fit_centres(profile.wavelengths_nm)
@@ -45,13 +45,13 @@ class Frontend:
 
     def plan(self, frames: Array, stamps: Records) -> list[tuple[slice, Corrector]]:
         """Take the next lines, and split them by the corrector that they need. The parts can run in any order."""
-        starts = {0: self._corrector}
+        starts = {0: self.corrector}
         for index, line in enumerate(range(self._next_line, self._next_line + len(frames))):
             if line % OBSERVE_EVERY_LINES == 0 or line.bit_count() == 1:
-                before = self._corrector
+                before = self.corrector
                 self.observe(frames[index : index + 1], stamps[index : index + 1])
-                if self._corrector is not before:
-                    starts[index] = self._corrector
+                if self.corrector is not before:
+                    starts[index] = self.corrector
         self._next_line += len(frames)
         parts = pairwise([*starts, len(frames)])
         return [(slice(start, stop), starts[start]) for start, stop in parts]
@@ -68,7 +68,7 @@ class Frontend:
             if abs(shift.nm - self.applied_shift_nm) >= MIN_CORRECTION_NM:
                 self.applied_shift_nm = round(shift.nm, 1)
                 shifted = self._profile.replace(wavelengths_nm=self._profile.wavelengths_nm + self.applied_shift_nm)
-                self._corrector = Corrector(shifted, self._corrector.centres_nm)
+                self.corrector = Corrector(shifted, self.corrector.centres_nm)
 
 
 def check_coverage(wavelengths_nm: Floats, subject: str) -> None:

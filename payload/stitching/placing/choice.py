@@ -9,9 +9,9 @@ from payload.stitching.pictures import Pictures
 from payload.stitching.placing.navigated import place_by_navigation
 from payload.stitching.placing.swaths import Swaths
 from payload.stitching.settings import StitchSettings
-from payload.stitching.workers import Workers
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.recordings import ReadOptions, Recording
+from wrackline.workers import Workers
 
 MIN_NAVIGATED_SHARE = 0.5  # of the searched lines; with fewer, the pictures are tried too
 LOWEST_GROUND_M = -600.0  # below any shore; it stands in for --ground-m until the DEM is read

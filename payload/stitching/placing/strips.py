@@ -12,11 +12,11 @@ from scipy.interpolate import PchipInterpolator
 from payload.stitching.pictures import Pictures
 from payload.stitching.placing.registration import WORKING_WIDTH_PX, Features, find_features, register, slit_frame
 from payload.stitching.placing.swaths import Swaths
-from payload.stitching.workers import Workers
 from wrackline.arrays import Array, Floats
 from wrackline.detection.items import max_line_gap_m
 from wrackline.detection.window import TYPICAL_PIXEL_M
 from wrackline.formats.recordings import Recording
+from wrackline.workers import Workers
 
 ASSUMED_HEIGHT_M = 10.0  # the paper's, and the height of TYPICAL_PIXEL_M
 PAIRS_PER_TASK = 16

@@ -10,10 +10,10 @@ from payload.stitching.grid import TILE_PX, Grid, Tile
 from payload.stitching.pictures import Pictures
 from payload.stitching.placing.registration import slit_frame
 from payload.stitching.placing.swaths import Swaths
-from payload.stitching.workers import Workers
 from payload.stitching.writing.tiffs import create_geotiff, fill_tiles
 from wrackline.arrays import Array, Codes, Floats
 from wrackline.detection.items import max_line_gap_m
+from wrackline.workers import Workers
 
 MOSAIC = "rgb.tif"
 MAX_LINE_GAP_S = 0.25  # a picture takes its view from the lines around it

@@ -1,0 +1,123 @@
+"""Searches a tiled map one tile at a time, so time follows the ground covered and memory ignores the map's width."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from wrackline.arrays import Array, Codes, Floats
+from wrackline.classes import NO_PLASTIC, UNUSABLE
+from wrackline.detection.classifier import Classifier
+from wrackline.detection.pipeline import TASK_LINES, Detections
+from wrackline.detection.runs import Run, find_runs
+from wrackline.formats.cubes import TiffCube
+from wrackline.formats.recordings import Recording
+from wrackline.lines import Lines, nominal_stamps
+from wrackline.results.search import Search, search_threads
+from wrackline.spectra.bands import GOOD_NM
+from wrackline.spectra.frontend import Frontend
+from wrackline.spectra.profile import PIXEL_MAPS
+from wrackline.workers import Workers
+
+# Of one tile: its first sample, its pixels that are not blank, its classes, and each run with the sum of its spectra.
+_Found = tuple[int, int, Codes, list[tuple[Run, Floats]]]
+
+
+def has_tiles(recording: Recording) -> bool:
+    """Whether the input is a tiled map whose profile treats every column alike."""
+    cube, profile = recording.cube, recording.profile
+    maps = [values for name in PIXEL_MAPS if (values := getattr(profile, name)) is not None]
+    alike = profile.lit_samples is None and all(values.shape[-1] == 1 for values in maps)
+    is_map = isinstance(cube, TiffCube) and cube.grid is not None and cube.tile_shape is not None
+    return is_map and alike and profile.shape == (cube.bands, cube.samples)
+
+
+class TileSearch(Search):
+    """A block is a row of tiles. It carries no frames or spectra; `show` is given the spectra of each part of a tile,
+    with its first line and sample, on any thread.
+    """
+
+    def __init__(
+        self,
+        recording: Recording,
+        model: Classifier,
+        sensitivity: float | None,
+        threads: int | None,
+        show: Callable[[Floats, int, int], None],
+    ) -> None:
+        super().__init__(recording, model, sensitivity, threads=1)
+        assert isinstance(recording.cube, TiffCube) and recording.cube.tile_shape
+        self._cube, (self._height, self._width) = recording.cube, recording.cube.tile_shape
+        self._workers, self._show = Workers(search_threads(threads)), show
+        self.pipeline.frontend = Frontend(recording.profile.replace(samples=self._width), needs_white=model.needs_white)
+        self._sums = np.zeros((len(GOOD_NM), recording.samples), np.float32)
+
+    def __iter__(self) -> Iterator[tuple[Lines, Detections]]:
+        with threadpool_limits(1, "blas"):
+            for probe in self._cube.probes:
+                self.pipeline.frontend.observe(self._whole(probe[None]), nominal_stamps(range(1)))
+            rows = [
+                range(first, min(first + self._height, self._cube.lines))
+                for first in range(0, self._cube.lines, self._height)
+            ]
+            stored = self._cube.stored_tiles
+            tiles = (
+                (lines.start, first, self._cube.read_tile(lines.start, first))
+                for lines, firsts in zip(rows, stored, strict=True)
+                for first in firsts
+            )
+            found = self._workers.map(self._search_tile, tiles)
+            for lines, firsts in zip(rows, stored, strict=True):
+                yield self._follow_row(lines, (next(found) for _ in firsts))
+            yield self._bare(range(0)), self.pipeline.finish()
+
+    def _search_tile(self, tile: tuple[int, int, Array]) -> _Found:
+        first_line, first_sample, frames = tile
+        classes = np.full((len(frames), frames.shape[2]), UNUSABLE, np.uint8)
+        present, runs = 0, []
+        for start in range(0, len(frames), TASK_LINES):
+            part = frames[start : start + TASK_LINES]
+            if part.any():
+                spectra = self.pipeline.frontend.corrector(self._whole(part))[:, :, : part.shape[2]]
+                present += int(np.isfinite(spectra[:, 0]).sum())
+                self._show(spectra, first_line + start, first_sample)
+                classes[start : start + TASK_LINES] = codes = self.pipeline.classify(spectra)
+                for line, line_runs in find_runs(codes, first_line + start).items():
+                    for run in line_runs:
+                        moved = run._replace(start=first_sample + run.start, stop=first_sample + run.stop)
+                        runs.append((moved, spectra[line - first_line - start, :, run.start : run.stop].sum(axis=1)))
+        return first_sample, present, np.where(classes == UNUSABLE, classes, NO_PLASTIC), runs
+
+    def _follow_row(self, lines: range, tiles: Iterator[_Found]) -> tuple[Lines, Detections]:
+        ground = np.full((len(lines), self._cube.samples), UNUSABLE, np.uint8)
+        runs: dict[int, list[Run]] = defaultdict(list)
+        sums: dict[int, list[Floats]] = defaultdict(list)
+        for first_sample, present, classes, tile_runs in tiles:
+            ground[:, first_sample : first_sample + self._width] = classes
+            self.pixels_present += present
+            for run, total in tile_runs:
+                before = runs[run.line]
+                if before and (before[-1].stop, before[-1].code) == (run.start, run.code):  # cut by the tile's edge
+                    run, total = run._replace(start=before.pop().start), total + sums[run.line].pop()
+                before.append(run)
+                sums[run.line].append(total)
+
+        def spectra(line: int) -> Floats:
+            """Items take only sums over runs, so each run's sum in its first sample stands for the run."""
+            for run, total in zip(runs.get(line, []), sums.get(line, []), strict=True):
+                self._sums[:, run.start : run.stop] = 0
+                self._sums[:, run.start] = total
+            return self._sums
+
+        block = self._bare(lines)
+        return block, self.pipeline.follow(block, ground, runs, spectra)
+
+    def _bare(self, lines: range) -> Lines:
+        no_frames = np.empty((len(lines), 0, 0))
+        return Lines(no_frames, self._recording.stamps(lines), self._recording.footprints(lines))
+
+    def _whole(self, frames: Array) -> Array:
+        """Tiles at the east edge are narrower."""
+        missing = self._width - frames.shape[2]
+        return np.pad(frames, ((0, 0), (0, 0), (0, missing))) if missing else frames
