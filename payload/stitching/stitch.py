@@ -13,7 +13,6 @@ from payload.stitching.grid import Grid, Tile, covered_area_m2, plan_grid
 from payload.stitching.gridding import COVERAGE_NAMES, FILLED, SEEN, Gridder
 from payload.stitching.pictures import Pictures
 from payload.stitching.placing.choice import open_recording, place
-from payload.stitching.placing.swaths import Swaths
 from payload.stitching.settings import PlacedBy, StitchSettings
 from payload.stitching.spool import RECORD_BYTES, Spool, measured_bands, open_spool
 from payload.stitching.writing import layers as names
@@ -85,13 +84,14 @@ def stitch(
     recording, swaths = place(recording, pictures, settings, workers)
     grid, fill_m = plan_grid(swaths, settings.pixel_m, settings.fill_m, str(path))
     search = Search(recording, classifier, sensitivity, min(workers.threads, MAX_THREADS), all_bands=True)
+    samples, covered_pixels = len(swaths) * swaths.samples, covered_area_m2(swaths, fill_m) / grid.pixel_m**2
 
     with claim(out, OUTPUTS) as scratch:
-        _check_room(out, swaths, grid, fill_m, settings.envi)
+        _check_room(out, samples, covered_pixels, grid, settings.envi)
         look = QuickLook(grid)
         with (
             open_spool(scratch, recording, swaths.lines) as spool,
-            create_layers(scratch, grid, measured_bands(recording), settings.envi) as layers,
+            create_layers(scratch, grid, measured_bands(recording), covered_pixels / samples, settings.envi) as layers,
         ):
             alerts = _read_lines(search, spool, workers, lambda done, _: progress(done, 2 * recording.lines), recording)
             gridder = Gridder(swaths, grid, fill_m)
@@ -125,10 +125,8 @@ def stitch(
     return summary
 
 
-def _check_room(out: Path, swaths: Swaths, grid: Grid, fill_m: float, envi: bool) -> None:
+def _check_room(out: Path, samples: int, covered_pixels: float, grid: Grid, envi: bool) -> None:
     """Each sample is spooled once, and the cube compresses to about once more, however often it repeats them."""
-    covered_pixels = covered_area_m2(swaths, fill_m) / grid.pixel_m**2
-    samples = len(swaths) * swaths.samples
     needed = (samples + min(samples, covered_pixels)) * RECORD_BYTES + covered_pixels * BYTES_PER_REPEAT
     needed += envi * grid.width * grid.height * PIXEL_BYTES  # its holes fill up when it is copied
     if needed > (free := shutil.disk_usage(out).free):

@@ -48,7 +48,7 @@ class Pipeline:
         self._sensitivity = sensitivity
         self._map: Callable[..., Iterator[tuple[Floats, Codes]]] = threads.map if threads else map
         self._window = Window(profile.samples, profile.slit)
-        self._tracker = ItemTracker(self._window, model, sensitivity)
+        self._tracker = ItemTracker(self._window, model, sensitivity, profile.pixels_per_sample)
 
     def process(self, lines: Lines) -> Detections:
         """Take the next lines, one or more."""

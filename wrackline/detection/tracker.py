@@ -24,7 +24,8 @@ MAX_REMEMBERED = 256
 
 
 class ItemTracker:
-    def __init__(self, window: Window, model: Classifier, sensitivity: float) -> None:
+    def __init__(self, window: Window, model: Classifier, sensitivity: float, pixels_per_sample: float = 1.0) -> None:
+        self._pixels_per_sample = pixels_per_sample
         self._window = window
         self._model = model
         self._sensitivity = sensitivity
@@ -154,7 +155,8 @@ class ItemTracker:
     def _judge(self, item: Item) -> None:
         verdict = Verdict(NO_PLASTIC, 0.0)
         if item.pixels * item.pixel_m >= MIN_ITEM_M:
-            verdict = self._model.judge(item.spectrum_sum / item.pixels, item.pixels, self._sensitivity)
+            samples = max(round(item.pixels / self._pixels_per_sample), 1)
+            verdict = self._model.judge(item.spectrum_sum / item.pixels, samples, self._sensitivity)
         if verdict.code == NO_PLASTIC and item.alert and item.verdict:
             verdict = Verdict(item.verdict.code, verdict.confidence)  # what was raised is not taken back
         item.verdict = verdict

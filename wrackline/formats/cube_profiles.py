@@ -42,6 +42,7 @@ def profile_from_cube(cube: Cube) -> SensorProfile:
         wavelengths_nm=np.where(usable, cube.wavelengths_nm, np.nan),
         fwhm_nm=fwhm_nm,
         no_data=no_data,
+        pixels_per_sample=cube.pixels_per_sample,
         saturation=_saturation(pixels[usable], cube.dtype, no_data),
         flat=None if cube.gains is None else gains[:, None],
         dark=dark,

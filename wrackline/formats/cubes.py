@@ -1,5 +1,6 @@
 """ENVI and GeoTIFF cubes, read a block of lines at a time."""
 
+import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -48,6 +49,7 @@ class Cube(ABC):
     offsets: Floats | None = None
     no_data: float | None = None
     grid: MapGrid | None = None
+    pixels_per_sample: float = 1.0  # as `stitch` states it
 
     @abstractmethod
     def read(self, start: int, stop: int) -> Array:
@@ -197,6 +199,7 @@ def _open_envi(header: Header, data_path: Path, growing: bool) -> EnviCube:
         offsets=per_band("data offset values"),
         no_data=header.number("data ignore value"),
         grid=_envi_grid(data_path) if "map info" in header.fields and lines else None,
+        pixels_per_sample=_repeats(header.fields.get("pixels per sample")),
         data_path=data_path,
         interleave=header.interleave,
         header_offset=header_offset,
@@ -238,6 +241,7 @@ def _open_tiff(path: Path) -> TiffCube:
         offsets=np.array(dataset.offsets) if any(dataset.offsets) else None,
         no_data=dataset.nodata,
         grid=_grid(dataset),
+        pixels_per_sample=_repeats(dataset.tags().get("pixels_per_sample")),
         dataset=dataset,
     )
 
@@ -263,6 +267,10 @@ def _spectral_fields(centres: Floats | None, widths: Floats | None, unit: str) -
             "wavelengths_nm": centres_nm,
             "fwhm_nm": None if widths is None else widths * centres_nm / centres,
         }
+
+
+def _repeats(text: str | None) -> float:
+    return max(float(text), 1.0) if text and re.fullmatch(r"\d{1,9}(\.\d+)?", text) else 1.0
 
 
 def _envi_grid(data_path: Path) -> MapGrid | None:

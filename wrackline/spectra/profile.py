@@ -29,6 +29,7 @@ class SensorProfile(BaseModel):
     lit_samples: tuple[int, int] | None = None  # start and stop of the slit; the rest is unlit margin
     saturation: float | None = None
     no_data: float | None = None
+    pixels_per_sample: float = Field(default=1.0, ge=1)  # a stitched map repeats each measurement to fill its gaps
 
     dark: InstanceOf[Floats] | None = None  # the level with no light and no exposure
     dark_per_us: InstanceOf[Floats] | None = None  # its growth with exposure, at the following conditions
@@ -68,8 +69,13 @@ class SensorProfile(BaseModel):
         return SensorProfile(**(dict(self) | changes))
 
     def orient(self, frames: Array) -> Array:
-        """Frames as the camera sends them, turned to (..., bands, samples)."""
-        return frames.swapaxes(-1, -2) if self.transposed else frames
+        """Frames as the camera sends them, turned to (..., bands, samples).
+
+        Their shape decides unless they are square, so a profile made from a cube also fits the live camera.
+        """
+        bands, samples = self.shape
+        turned = self.transposed if bands == samples else frames.shape[-2:] == (samples, bands)
+        return frames.swapaxes(-1, -2) if turned else frames
 
     def dark_frame(self, exposure_us: float, gain_db: float, temperature_c: float) -> Floats:
         """The expected frame with no light. A condition that is NaN is taken to be as calibrated."""

@@ -29,7 +29,7 @@ class EnviFile:
 
 
 @contextmanager
-def create_envi(path: Path, grid: Grid, measured: Bools) -> Iterator[EnviFile]:
+def create_envi(path: Path, grid: Grid, measured: Bools, pixels_per_sample: float) -> Iterator[EnviFile]:
     """The header comes last, so an unfinished cube has none."""
     header = path.with_suffix(".hdr")
     place = {"transform": grid.transform, "crs": grid.crs and grid.crs.to_wkt()}
@@ -45,7 +45,7 @@ def create_envi(path: Path, grid: Grid, measured: Bools) -> Iterator[EnviFile]:
         file.truncate(grid.width * grid.height * PIXEL_BYTES)
         yield EnviFile(file, grid)
     lists = {"wavelength": STANDARD_NM, "fwhm": [STANDARD_FWHM_NM] * len(STANDARD_NM), "bbl": measured}
-    text += "wavelength units = Nanometers\n"
+    text += f"pixels per sample = {pixels_per_sample:.2f}\nwavelength units = Nanometers\n"
     text += "".join(
         f"{key} = {{{', '.join(f'{float(each):g}' for each in values)}}}\n" for key, values in lists.items()
     )

@@ -72,8 +72,9 @@ class Layers:
 
 
 @contextmanager
-def create_layers(folder: Path, grid: Grid, measured: Bools, envi: bool) -> Iterator[Layers]:
+def create_layers(folder: Path, grid: Grid, measured: Bools, pixels_per_sample: float, envi: bool) -> Iterator[Layers]:
     with create_geotiff(folder / CUBE, grid, count=BANDS, dtype="float32", nodata=0, compress="zstd") as cube:
+        cube.update_tags(pixels_per_sample=f"{pixels_per_sample:.2f}")
         cube.descriptions = [f"{centre:.0f} nm" for centre in STANDARD_NM]
         for band, centre, good in zip(cube.indexes, STANDARD_NM, measured, strict=True):
             # The first names are ENVI's, which most spectral tools look for; the second are GDAL's own.
@@ -92,7 +93,7 @@ def create_layers(folder: Path, grid: Grid, measured: Bools, envi: bool) -> Iter
             files.enter_context(fill_tiles(folder / CUBE, grid)),
             files.enter_context(fill_tiles(folder / CLASSES, grid, UNUSABLE, _keep_plastic)),
             files.enter_context(fill_tiles(folder / COVERAGE, grid, BLANK, lambda pixels: pixels[::2, ::2])),
-            files.enter_context(create_envi(folder / ENVI_DATA, grid, measured)) if envi else None,
+            files.enter_context(create_envi(folder / ENVI_DATA, grid, measured, pixels_per_sample)) if envi else None,
         )
 
 
