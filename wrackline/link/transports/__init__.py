@@ -1,0 +1,1 @@
+"""What carries sealed packets: UDP, a serial radio, or MAVLink."""
