@@ -1,0 +1,1 @@
+"""Scores models on what they never saw, and reports it."""

@@ -1,0 +1,1 @@
+"""Labels: the label image, polygons from a GIS, and the reviews of alerts."""

@@ -1,0 +1,52 @@
+"""`train`: one model from all the inputs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from training.evaluation.metrics import confusion, pixel_scores
+from training.recipes.fit import fit
+from training.recipes.jobs import workers
+from training.recipes.recipe import Recipe
+from training.sampling.cubes import PIXELS_PER_CLASS
+from training.sampling.inputs import read_inputs
+from training.sampling.samples import Samples
+from wrackline.errors import OutputExistsError
+from wrackline.formats.outputs import refuse_existing
+from wrackline.formats.recordings import ReadOptions
+from wrackline.models import Model, save_model
+from wrackline.progress import Progress, no_progress
+
+
+def train(
+    paths: Sequence[Path],
+    out: Path,
+    recipe: Recipe | None = None,
+    *,
+    options: ReadOptions | None = None,
+    pixels_per_class: int = PIXELS_PER_CLASS,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = no_progress,
+) -> tuple[Model, list[str]]:
+    """Train on labelled cubes, flights, spectral libraries and reviews, and write the model file `out`.
+
+    Gives the model, and what the user should know about the inputs.
+    """
+    recipe = recipe or Recipe()
+    if out.is_dir() or out.resolve() in [path.resolve() for path in paths]:
+        raise OutputExistsError(f"{out} is a folder or an input; give --out the name of a model file.")
+    refuse_existing([out], overwrite)
+    inputs = read_inputs(paths, options, pixels_per_class)
+    inputs.require_two_classes()
+    samples = inputs.samples(recipe.needs_white)
+    progress(1, 4)  # fitting takes most of the time
+    with workers(jobs, cluster):
+        model = replace(fit(samples, recipe), name=out.stem)
+    if inputs.cubes:
+        displaced = Samples.joined([cube.samples(recipe.needs_white)[1] for cube in inputs.cubes])
+        kappa = pixel_scores(confusion(displaced.labels, model.predict(displaced.spectra))).kappa
+        model = replace(model, scores={"kappa_on_cubes_seen": kappa and round(kappa, 3)})
+    save_model(model, out)
+    return model, inputs.notes

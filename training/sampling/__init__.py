@@ -1,0 +1,1 @@
+"""From labelled cubes, flights and spectral libraries to rows of spectra."""

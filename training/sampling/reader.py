@@ -1,0 +1,41 @@
+"""Spectra of any lines of a recording, in any order, as the pipeline's front end gives them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from wrackline.arrays import Array, Floats
+from wrackline.formats.cube_profiles import probe_lines
+from wrackline.formats.recordings import Recording
+from wrackline.spectra.bands import GOOD_NM
+from wrackline.spectra.frontend import Frontend, check_coverage
+
+
+class SpectraReader:
+    def __init__(self, recording: Recording, *, needs_white: bool = False) -> None:
+        check_coverage(recording.profile.wavelengths_nm, str(recording.path))
+        recording.cube.require_lines()
+        self.recording = recording
+        self._block_lines = len(next(recording.cube.block_ranges()))
+        frontend = Frontend(recording.profile, needs_white=needs_white)
+        for line in probe_lines(recording.cube)[::2]:
+            frames, stamps = recording.frames(range(line, line + 1)), recording.stamps(range(line, line + 1))
+            frontend.observe(frames, stamps)
+        # One correction of the wavelengths for all lines, so that the order of reading changes nothing.
+        ((_, self._correct),) = frontend.plan(frames[:0], stamps[:0])
+
+    def blocks(self, lines: Sequence[int]) -> Iterator[tuple[range, Floats]]:
+        """Spectra (lines, 60 bands, samples) of rising line numbers, a few neighbouring lines at a time."""
+        for _, neighbours in groupby(enumerate(lines), lambda pair: (pair[1] - pair[0], pair[0] // self._block_lines)):
+            run = [line for _, line in neighbours]
+            block = range(run[0], run[-1] + 1)
+            yield block, self._correct(self.recording.frames(block), self.recording.stamps(block))
+
+    def pixels(self, lines: Array, samples: Array) -> Floats:
+        """Spectra (pixels, 60 bands)."""
+        spectra = np.empty((len(lines), len(GOOD_NM)), np.float32)
+        for block, values in self.blocks(np.unique(lines).tolist()):
+            here = (lines >= block.start) & (lines < block.stop)
+            spectra[here] = values[lines[here] - block.start, :, samples[here]]
+        return spectra
