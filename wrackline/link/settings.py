@@ -19,6 +19,8 @@ _DEVICE = re.compile(r"(?:serial|mavlink):(?:/.+|COM\d+)", re.ASCII)
 
 
 class LinkSettings(BaseModel):
+    """The radio link to the ground station."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     address: str = Field(default=DEFAULT_ADDRESS, description=f"The way to the ground station: {_FORMS}.")
@@ -26,6 +28,7 @@ class LinkSettings(BaseModel):
     bytes_per_s: float | None = Field(
         default=None,
         ge=MIN_BYTES_PER_S,
+        examples=[RADIO_BYTES_PER_S],
         description=f"The most to send. Unset, it is {NETWORK_BYTES_PER_S} over udp and {RADIO_BYTES_PER_S} otherwise.",
     )
     status_text: bool = Field(default=False, description="Over mavlink, also show finds to the pilot as STATUSTEXT.")
@@ -33,7 +36,11 @@ class LinkSettings(BaseModel):
         default=47_001, gt=32767, le=65535, description="MAVLink TUNNEL payload type; the same at both ends."
     )
     system_id: int | None = Field(
-        default=None, ge=1, le=255, description="The autopilot's MAVLink system id. Unset, the first one heard."
+        default=None,
+        ge=1,
+        le=255,
+        examples=[1],
+        description="The autopilot's MAVLink system id. Unset, the first one heard.",
     )
 
     @field_validator("address")
