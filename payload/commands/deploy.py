@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -34,7 +35,7 @@ def command(
     if roll_back:
         click.echo(f"Went back to {deploy.roll_back(roll_back, folder)}.")
     elif source:
-        content = click.get_binary_stream("stdin").read() if piped else deploy.read_source(source)
+        content = sys.stdin.buffer.read() if piped else deploy.read_source(source)
         result = deploy.deploy(content, folder, source.removeprefix("./"))
         for finding in result.findings:
             click.echo(f"{finding.level:<8} {finding.sentence}")

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,7 @@ def command(out: Path | None, board: str | None, state: Path, free: bool, overwr
 
     local = boards.LocalBoard(StateFolder(state))
     if serve:
-        click.echo(boards.serve(local, click.get_binary_stream("stdin").read()))
+        click.echo(boards.serve(local, sys.stdin.buffer.read()))
         return
     if out is None:
         raise click.UsageError("Missing option '--out'.")

@@ -1,5 +1,6 @@
 """A byte pipe to a device, and the serial port that is the real one."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from errno import EAGAIN
@@ -13,13 +14,14 @@ from wrackline.errors import DeviceError
 
 WRITE_TIMEOUT_S = 1.0
 READ_BYTES = 2**16
+BITS_PER_BYTE = 10  # with the start and stop bits
 
 
 class Port(Protocol):
     """Each method but `close` raises `DeviceError` once the device is unplugged."""
 
-    def receive(self, timeout_s: float) -> bytes:
-        """Whatever has arrived, waiting up to `timeout_s` for the first byte."""
+    def receive(self, timeout_s: float, expected_bytes: int = 1) -> bytes:
+        """Whatever has arrived, waiting up to `timeout_s` for the first byte, and for the rest to cross the wire."""
 
     def send(self, data: bytes) -> None: ...
 
@@ -36,9 +38,13 @@ class SerialPort:
             # Exclusive, because two readers would each get half of the bytes.
             self._serial = serial.Serial(name, timeout=0, write_timeout=WRITE_TIMEOUT_S, exclusive=True)
 
-    def receive(self, timeout_s: float) -> bytes:
+    def receive(self, timeout_s: float, expected_bytes: int = 1) -> bytes:
         with self._reporting():
-            select([self._serial], [], [], max(timeout_s, 0))
+            if timeout_s > 0 and select([self._serial], [], [], timeout_s)[0]:
+                # An adapter hands bytes over every millisecond; waking for each handful costs a tenth of a core.
+                wire_s = (expected_bytes - self._serial.in_waiting) * BITS_PER_BYTE / self._serial.baudrate
+                if wire_s > 0:
+                    time.sleep(min(wire_s, timeout_s))
             return self._serial.read(READ_BYTES)
 
     def send(self, data: bytes) -> None:

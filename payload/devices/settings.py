@@ -5,11 +5,12 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from payload.devices.ports import BITS_PER_BYTE
 from payload.section import Section
 
 VN200_BAUDS = (115200, 230400, 460800, 921600, 57600, 128000, 38400, 19200, 9600)  # the likeliest first
 VN200_TICK_HZ = 800  # packets and trigger pulses come at whole fractions of this
-VN200_PACKET_BITS = 1330  # 133 bytes, each with a start and a stop bit
+VN200_PACKET_BYTES = 133
 MAX_SERIAL_LOAD = 0.8  # leaves room for replies and error sentences
 
 Feature = bool | int | float | str
@@ -48,7 +49,7 @@ class Vn200Settings(Section):
         for name, rate_hz in (("rate_hz", self.rate_hz), ("trigger_hz", self.trigger_hz)):
             if rate_hz and abs((ticks := VN200_TICK_HZ / rate_hz) - round(ticks)) > 1e-3 * ticks:
                 raise ValueError(f"{name} must be 800 over a whole number, such as {VN200_TICK_HZ / round(ticks):.5g}")
-        if self.rate_hz * VN200_PACKET_BITS > MAX_SERIAL_LOAD * self.baud:
+        if self.rate_hz * VN200_PACKET_BYTES * BITS_PER_BYTE > MAX_SERIAL_LOAD * self.baud:
             raise ValueError(f"{self.rate_hz} poses a second do not fit in {self.baud} baud")
         return self
 

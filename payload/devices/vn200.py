@@ -7,8 +7,8 @@ from typing import Any
 
 from payload.devices.clocks import Clock, DeviceClock
 from payload.devices.interfaces import NavigationData, NavigationSample
-from payload.devices.ports import Port, SerialPort
-from payload.devices.settings import VN200_PACKET_BITS, Vn200Settings
+from payload.devices.ports import BITS_PER_BYTE, Port, SerialPort
+from payload.devices.settings import VN200_PACKET_BYTES, Vn200Settings
 from payload.devices.vn200_setup import OUTPUT_FIELDS, Vn200Setup
 from wrackline.errors import DeviceError
 from wrackline.formats.vectornav import Packet, Parser, fields
@@ -16,7 +16,6 @@ from wrackline.formats.vectornav.solutions import valid_position, valid_unix_s
 from wrackline.geometry.poses import Pose
 
 MAX_SILENCE_S = 1.0  # after a brown-out it talks ASCII again, so it must be set up anew
-BITS_PER_BYTE = 10
 
 # The data sheet's errors. They are floors, because the device's own estimates start at 0.
 MIN_POSITION_SD_M = 1.0
@@ -57,7 +56,7 @@ class Vn200:
     def read(self, timeout_s: float) -> NavigationData:
         if not self._port:
             raise DeviceError(f"The VectorNav on {self._settings.port} is not open.")
-        received = self._port.receive(timeout_s)
+        received = self._port.receive(timeout_s, VN200_PACKET_BYTES - self._parser.pending_bytes)
         now_s = self._clock()
         packets = [
             message.values
@@ -66,7 +65,7 @@ class Vn200:
         ]
         if packets:
             self._heard_s = now_s
-            wire_s = (VN200_PACKET_BITS + BITS_PER_BYTE * self._parser.pending_bytes) / self._settings.baud
+            wire_s = (VN200_PACKET_BYTES + self._parser.pending_bytes) * BITS_PER_BYTE / self._settings.baud
             self._device_clock.observe(packets[-1]["time.startup_ns"] / 1e9, now_s - wire_s)
         elif now_s - self._heard_s > MAX_SILENCE_S:
             raise DeviceError(f"The VectorNav on {self._settings.port} has stopped sending packets.")

@@ -12,7 +12,7 @@ from wrackline.errors import DeviceError, UnsuitableInputError
 
 _HOST = re.compile(r"(\w[\w.-]*@)?\w[\w.-]*", re.ASCII)  # so that neither ssh nor rsync takes it for an option
 _NOT_FOUND = 127
-_SSH_OPTIONS = ("ControlMaster=auto", "ControlPersist=60", "ConnectTimeout=15", "ServerAliveInterval=10")
+_SSH_OPTIONS = ("ControlMaster=auto", "ControlPersist=600", "ConnectTimeout=15", "ServerAliveInterval=10")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Remote:
         if result.returncode == _NOT_FOUND:
             raise DeviceError(f"{self.host} has no wrackline command; install the bundle there.")
         if result.returncode:
-            raise DeviceError(f"{self.host}: {last_words(result.stderr)}.")
+            raise DeviceError(f"{self.host}: {_last_words(result.stderr)}.")
         return result.stdout.decode(errors="replace")
 
 
@@ -39,9 +39,13 @@ def connected(host: str, state: str | None = None) -> Iterator[Remote]:
     # One connection serves every call, so a password is asked for once. A socket's path must be short.
     with TemporaryDirectory(dir="/tmp") as folder:
         options = *_SSH_OPTIONS, f"ControlPath={folder}/ssh"
-        yield Remote(host, state, ("ssh", *(f"-o{option}" for option in options)))
+        ssh = "ssh", *(f"-o{option}" for option in options)
+        try:
+            yield Remote(host, state, ssh)
+        finally:
+            subprocess.run([*ssh, "-Oexit", host], stdin=subprocess.DEVNULL, capture_output=True, check=False)
 
 
-def last_words(complaints: bytes) -> str:
+def _last_words(complaints: bytes) -> str:
     lines = complaints.decode(errors="replace").strip().splitlines() or ["it failed without saying why"]
     return lines[-1].removeprefix("Error: ").rstrip(".")

@@ -20,7 +20,7 @@ class InProcessPort:
         self._baud = 9600
         self._check_plugged()
 
-    def receive(self, timeout_s: float) -> bytes:
+    def receive(self, timeout_s: float, expected_bytes: int = 1) -> bytes:
         self._check_plugged()
         if (data := self._peer.speak(self._baud, self._clock())) or timeout_s <= 0:
             return data

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
+from payload.devices.ports import BITS_PER_BYTE
 from simulator.devices.vn200_solution import NO_ERRORS, PUBLISHED_ERRORS, InsErrors, Solution, Truth
 from wrackline.formats.vectornav import Parser, Sentence, encode_packet, encode_sentence
 from wrackline.formats.vectornav.packets import SYNC, selected_fields
@@ -13,7 +14,6 @@ __all__ = ["NO_ERRORS", "PUBLISHED_ERRORS", "InsErrors", "Truth", "Vn200Peer"]
 
 TICK_HZ = 800
 ASCII_PERIOD_S = 1 / 40
-BITS_PER_BYTE = 10
 MAX_BACKLOG_S = 10.0  # what a host does not collect in this time is lost, as in a full serial buffer
 MIDSUMMER_NOON_UNIX_S = 1_718_969_400.0  # 2024-06-21 11:30 UTC
 FACTORY_REGISTERS = {

@@ -1,4 +1,5 @@
 import math
+import os
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from payload.devices.clocks import DeviceClock
+from payload.devices.ports import SerialPort
 from payload.devices.settings import VN200_BAUDS, Vn200Settings
 from payload.devices.vn200 import MAX_SILENCE_S, Vn200
 from simulator.devices.ports import InProcessPort
@@ -54,7 +56,7 @@ class Bench:
             self.sent += data
             port.send(data)
 
-        def receive(timeout_s):
+        def receive(timeout_s, expected_bytes=1):
             return self.tamper(port.receive(timeout_s))
 
         return SimpleNamespace(send=send, receive=receive, set_baud=port.set_baud, close=port.close)
@@ -83,6 +85,19 @@ class TestOverSerialPort(NavigationContract):
         with pytest.raises(DeviceError, match="ins is in use by another program"):
             Vn200(Vn200Settings(port=str(tmp_path / "ins"))).open()
         assert take(rig, 1)
+
+
+def test_a_packet_that_trickles_in_is_waited_for_in_one_sleep(monkeypatch):
+    device_end, host_end = os.openpty()
+    port, sleeps = SerialPort(os.ttyname(host_end)), []
+    port.set_baud(115200)
+    monkeypatch.setattr("payload.devices.ports.time", SimpleNamespace(sleep=sleeps.append))
+    os.write(device_end, bytes(13))
+    assert port.receive(60, 133) == bytes(13)
+    assert sleeps == [pytest.approx(120 * 10 / 115200)]
+    port.close()
+    os.close(device_end)
+    os.close(host_end)
 
 
 def test_a_missing_or_wrong_port_is_named(tmp_path):
