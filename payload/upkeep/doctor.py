@@ -46,9 +46,10 @@ def examine(state: StateFolder, devices: Devices | None = None) -> list[Finding]
     about_devices, gnss_unix_s = _ask_payload(state) if state.in_use() else _probe(settings, profile, devices)
     if profile:
         about_profile = check_profile(profile, gnss_unix_s or time.time())
+    told = {finding.sentence for finding in about_profile}  # a running payload repeats these
     return [
         Finding("settings", Level.OK, f"{state.settings}, for {settings.drone}."),
-        *about_devices,
+        *(finding for finding in about_devices if finding.message not in told),
         _check_link(settings.link, state.key),
         _check_disk(state, settings, profile),
         *about_profile,

@@ -104,7 +104,7 @@ def test_a_dead_rgb_camera_does_not_ground_the_aircraft(state, devices):
         (lambda frame: replace(frame, number=2 * frame.number), "line camera", "warning", "frames were lost"),
         (lambda frame: replace(frame, time_s=2 * frame.time_s), "line camera", "warning", "a second, not 12.5"),
         (lambda frame: replace(frame, temperature_c=np.nan), "line camera", "warning", "temperature_feature"),
-        (lambda frame: replace(frame, pixels=frame.pixels[:100]), "line camera", "failure", "320 x 100, but"),
+        (lambda frame: replace(frame, pixels=frame.pixels[:100]), "line camera", "failure", "100 x 320, but"),
         (lambda frame: replace(frame, pixels=np.full_like(frame.pixels, 11480)), "light", "failure", "lens cap"),
     ],
 )
