@@ -20,7 +20,6 @@ CREATE TABLE IF NOT EXISTS results (
     flight TEXT NOT NULL,
     version TEXT NOT NULL,  -- 'flown', or a digest of what `detect` found
     model TEXT,
-    typical_spectra TEXT,  -- JSON, by polymer
     strips BLOB,  -- STRIP_DTYPE records; NULL until the files are imported
     made_unix_s REAL,
     UNIQUE (flight, version)

@@ -29,7 +29,8 @@ _PLAIN = (
 _COLUMNS = (*_PLAIN, "first_line", "first_sample", "last_line", "last_sample")
 _REVIEW = ", ".join(ReviewState._fields)
 _PUT_ALERT = f"""
-    INSERT INTO alerts (result, exact, {", ".join(_COLUMNS)}, change) VALUES (?, ?, {"?, " * len(_COLUMNS)}{THIS_CHANGE})
+    INSERT INTO alerts (result, exact, {", ".join(_COLUMNS)}, change)
+    VALUES (?, ?, {"?, " * len(_COLUMNS)}{THIS_CHANGE})
     ON CONFLICT DO UPDATE SET colour = coalesce(excluded.colour, colour),
         {", ".join(f"{name} = excluded.{name}" for name in (*_COLUMNS, "exact", "change") if name != "colour")}
     WHERE (excluded.revision, excluded.exact, excluded.colour NOTNULL) > (revision, exact, colour NOTNULL)
@@ -102,10 +103,28 @@ class Store(Database):
 
     def put_track(self, flight_id: str, points: Iterable[TrackPoint]) -> None:
         with self.transaction() as connection:
-            self.result_key(flight_id, self._any_version(flight_id))
+            if not self.query("SELECT 1 FROM results WHERE flight = ?", (flight_id,)):
+                self.result_key(flight_id)
             connection.executemany(
                 f"INSERT OR IGNORE INTO track VALUES (?, ?, ?, ?, ?, ?, {THIS_CHANGE})",
                 ((flight_id, each.time_s, each.lat_deg, each.lon_deg, each.yaw_deg, each.swath_m) for each in points),
+            )
+
+    def replace_track(self, flight_id: str, points: Iterable[TrackPoint]) -> None:
+        with self.transaction() as connection:
+            connection.execute("DELETE FROM track WHERE flight = ?", (flight_id,))
+            self.put_track(flight_id, points)
+            self.begin_epoch()
+
+    def describe_result(
+        self, result: int, model: str | None, strips: bytes | None, made_unix_s: float | None = None
+    ) -> None:
+        """None keeps what is known."""
+        with self.transaction() as connection:
+            connection.execute(
+                """UPDATE results SET model = coalesce(?, model), strips = coalesce(?, strips),
+                made_unix_s = coalesce(made_unix_s, ?) WHERE key = ?""",
+                (model, strips, made_unix_s, result),
             )
 
     def put_health(self, drone: str, flight_id: str | None, health: Health) -> None:
@@ -115,12 +134,18 @@ class Store(Database):
             if health.searching and health.line_rate_hz:
                 connection.execute("UPDATE flights SET line_rate_hz = ? WHERE id = ?", (health.line_rate_hz, flight_id))
 
+    def forget_drone(self, name: str) -> None:
+        """Until it is heard again."""
+        with self.transaction() as connection:
+            connection.execute("DELETE FROM drones WHERE name = ?", (name,))
+
     def place(self, flight_id: str, site: str | None = None, survey: str | None = None) -> None:
         """Name a flight's site or survey. None keeps a name, and an empty one restores the default."""
         site, survey = (name and " ".join(name.split()) for name in (site, survey))
         with self.transaction() as connection:
             connection.execute(
-                "UPDATE flights SET site = coalesce(?, site), survey = coalesce(?, survey), placed_unix_s = ? WHERE id = ?",
+                """UPDATE flights SET site = coalesce(?, site), survey = coalesce(?, survey), placed_unix_s = ?
+                WHERE id = ?""",
                 (site, survey, time.time(), flight_id),
             )
 
@@ -171,7 +196,8 @@ class Store(Database):
             results[flight_id].append(Result(*row, imported=bool(imported)))  # type: ignore[misc]
         rows = self.query(
             """SELECT id, name, drone, simulated, site, survey, result,
-                coalesce(started_unix_s, (SELECT unix_s FROM alerts WHERE result = f.result AND unix_s NOTNULL)) AS start,
+                coalesce(started_unix_s,
+                    (SELECT unix_s FROM alerts WHERE result = f.result AND unix_s NOTNULL)) AS start,
                 coalesce((SELECT lon_deg FROM track WHERE flight = f.id),
                     (SELECT lon_deg FROM alerts WHERE result = f.result AND lon_deg NOTNULL), 0)
             FROM flights AS f WHERE result NOTNULL ORDER BY start, rowid"""
@@ -191,7 +217,8 @@ class Store(Database):
         """One version's alerts by id; with `merged`, also those that proved to be part of another."""
         rows = self.query(
             f"""SELECT alerts.key, flight, {", ".join(_COLUMNS)}, {_REVIEW}
-            FROM alerts JOIN results ON results.key = result WHERE result = ? AND (? OR merged_into ISNULL) ORDER BY id""",
+            FROM alerts JOIN results ON results.key = result
+            WHERE result = ? AND (? OR merged_into ISNULL) ORDER BY id""",
             (result, merged),
         )
         return [Sighting(row[0], row[1], _alert(row[2:-4]), _review_state(row[-4:])) for row in rows]
@@ -216,14 +243,11 @@ class Store(Database):
         rows = self.query(f"SELECT {columns} FROM track WHERE flight = ? ORDER BY time_s", (flight_id,))
         return [TrackPoint(*row) for row in rows]
 
-    def _any_version(self, flight_id: str) -> str:
-        found = self.query("SELECT version FROM results WHERE flight = ?", (flight_id,))
-        return str(found[0][0]) if found else FLOWN
-
     def _awaits_review(self, result: int, alerts: list[Alert]) -> bool:
         """Whether a reviewed part was merged into one of these alerts."""
         hosts = self.query(
-            "SELECT merged_into FROM edits CROSS JOIN alerts USING (result, id) WHERE result = ? AND merged_into NOTNULL",
+            """SELECT merged_into FROM edits CROSS JOIN alerts USING (result, id)
+            WHERE result = ? AND merged_into NOTNULL""",
             (result,),
         )
         return not {host for (host,) in hosts}.isdisjoint(alert.id for alert in alerts)

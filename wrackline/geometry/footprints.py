@@ -43,6 +43,13 @@ def unlocated(lines: int) -> Records:
     return footprints
 
 
+def searched_only(footprints: Records, stamps: Records) -> Records:
+    """The footprints, with those of lines that were recorded but not searched made unlocated."""
+    searched = unlocated(len(footprints))
+    searched[stamps["searching"]] = footprints[stamps["searching"]]
+    return searched
+
+
 def footprints_from_poses(poses: Records, mount: Mount) -> Records:
     """Cast the slit's rays from each pose onto level ground at the pose's `ground_m`."""
     body_to_ned = rotation_matrices(poses["roll_deg"], poses["pitch_deg"], poses["yaw_deg"])

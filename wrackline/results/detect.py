@@ -2,6 +2,10 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from wrackline.lines import Lines
+from wrackline.detection.pipeline import Detections
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +18,7 @@ from wrackline.formats.class_maps import create_class_map
 from wrackline.formats.flights import ALERT_JSON
 from wrackline.formats.outputs import refuse_existing, staged
 from wrackline.formats.recordings import ReadOptions, Recording
+from wrackline.geometry.footprints import searched_only
 from wrackline.progress import Progress, no_progress
 from wrackline.results.overview import Overview
 from wrackline.results.search import Search, model_for
@@ -23,6 +28,7 @@ from wrackline.results.tile_search import TileSearch, has_tiles
 CLASSES = "classes.tif"
 GEOJSON = "alerts.geojson"
 FULL_ALERTS = "items.jsonl"  # the same alerts with their spectra and boxes, one `ALERT_JSON` a line
+FOOTPRINTS = "footprints.bin"  # a FOOTPRINT_DTYPE record per line, unlocated where it was not searched; none for a map
 OVERVIEW = "overview.png"
 SUMMARY = "summary.json"
 MIN_USABLE_SHARE = 0.05
@@ -36,12 +42,13 @@ def detect(
     model: str | Path | None = None,
     sensitivity: float | None = None,
     options: ReadOptions | None = None,
+    clean_up: bool = False,
     overwrite: bool = False,
     threads: int | None = None,
     progress: Progress = no_progress,
 ) -> Summary:
     """Find the plastic in a flight folder or a cube, and write the results into the folder `out`."""
-    outputs = [out / name for name in (CLASSES, GEOJSON, FULL_ALERTS, OVERVIEW, SUMMARY)]
+    outputs = [out / name for name in (CLASSES, GEOJSON, FULL_ALERTS, FOOTPRINTS, OVERVIEW, SUMMARY)]
     refuse_existing(outputs, overwrite)
     if path.resolve() in [output.resolve() for output in outputs]:
         raise OutputExistsError(f"{path} would be replaced by a result; choose another --out.")
@@ -58,9 +65,12 @@ def detect(
 
     with staged(out) as scratch:
         shape, layout = (recording.lines, recording.samples), SPARSE_LAYOUT if tiled else {}
-        with create_class_map(scratch / CLASSES, *shape, recording.cube.grid, **layout) as class_map:
+        with (
+            create_class_map(scratch / CLASSES, *shape, recording.cube.grid, **layout) as class_map,
+            (scratch / FOOTPRINTS).open("wb") as footprints,
+        ):
             done = 0
-            for lines, found in search:
+            for lines, found in _cleaned(search, shape) if clean_up else search:
                 rows = found.first_line, found.first_line + len(found.classes)
                 for start, stop in _stretches(found.classes, tiled):
                     classes = found.classes[:, start:stop]
@@ -70,6 +80,8 @@ def detect(
                 overview.add_spectra(found.spectra, done)
                 done += len(lines)
                 ground.add(lines.footprints)
+                if not recording.cube.grid:  # a map's rows also cross blank ground
+                    footprints.write(searched_only(lines.footprints, lines.stamps).tobytes())
                 revisions += found.alerts
                 progress(done, recording.lines)
 
@@ -106,6 +118,15 @@ def detect(
         )
         (scratch / SUMMARY).write_text(summary.model_dump_json(indent=1), encoding="utf-8")
     return summary
+
+
+def _cleaned(search: Search, shape: tuple[int, int]) -> Iterator[tuple[Lines, Detections]]:
+    from wrackline.detection.clean_up import StreamingCleanUp  # OpenCV is slow to import
+
+    clean = StreamingCleanUp(*shape)
+    for lines, found in search:
+        first_line, classes = clean(found.classes)
+        yield lines, replace(found, first_line=first_line, classes=classes)
 
 
 def _stretches(classes: Codes, sparse: bool) -> list[list[int]]:

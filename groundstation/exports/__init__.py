@@ -1,0 +1,1 @@
+"""Survey files for GIS, spreadsheets, handheld GPS and people."""

@@ -1,0 +1,1 @@
+"""The survey report: one HTML file with maps, tables and pictures."""
