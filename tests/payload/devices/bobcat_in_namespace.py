@@ -11,9 +11,18 @@ import pytest
 
 from payload.devices.bobcat import Bobcat
 from payload.devices.settings import CameraSettings
+from payload.service.fly import fly
+from payload.settings import Settings
+from payload.state import StateFolder
+from simulator.devices.terminal import pseudo_terminal
+from simulator.devices.vn200 import Truth, Vn200Peer
+from simulator.simulation import Simulation
 from tests.payload.devices import fake_gige
-from tests.payload.devices.contracts import LineCameraContract, Rig, readings, take
+from tests.payload.devices.contracts import PATIENCE_S, LineCameraContract, Rig, readings, take
 from wrackline.errors import DeviceError
+from wrackline.formats.flights import FRAMES, INS_BYTES, Flight
+from wrackline.formats.vectornav import describe_capture
+from wrackline.spectra.profile import save_profile
 
 FRAMES_BEFORE_WRAP = 135
 
@@ -156,3 +165,29 @@ def test_refusals_name_the_feature_and_leave_the_camera_free(fake, connect):
     assert take(rig, 1)[0].temperature_c == 321  # the two share a register
     with pytest.raises(DeviceError, match="in use by another program"):
         connect().device.open()
+
+
+def test_doctor_and_fly_on_the_real_drivers(fake, wrackline, tmp_path):
+    fake.start("--xenics")
+    state, simulation = StateFolder(tmp_path / "state"), Simulation()
+    northwards = Vn200Peer(lambda time_s: Truth(40.7 + time_s % 1000 * 1e-5, 8.5, 58, 0, 0, 0, (1.1, 0, 0)))
+    with pseudo_terminal(northwards, tmp_path / "ins") as port:
+        devices = {"camera": {"address": fake_gige.ADDRESS}, "navigation": {"vn200": {"port": port}}}
+        state.initialise(settings=Settings(**devices, rgb={"device": ""}, link={"address": "none"}))
+        save_profile(simulation.profile, state.profile)
+        printed = wrackline("doctor", "--state", state.path)
+        assert "There is enough light" in printed
+        assert "The INS is aligning" in printed
+
+        def recorded():
+            return sum(path.stat().st_size for path in state.flights.glob(f"*/{FRAMES}")) > 30 * 2 * 256 * 320
+
+        deadline_s = time.monotonic() + PATIENCE_S
+        fly(state, until=lambda: recorded() or time.monotonic() > deadline_s)
+    flight = Flight(*state.flight_folders())
+    stamps, frames = flight.stamps(range(30)), flight.cube.read(0, 30)
+    for stamp, frame in zip(stamps, frames, strict=True):
+        assert np.array_equal(frame.T, fake_gige.pixels(int(frame[0, 0]), int(frame[1, 0])))
+        assert stamp["temperature_c"] == fake_gige.TEMPERATURE_C
+    assert np.isfinite(flight.poses_at(stamps["time_s"])["lat_deg"]).any()
+    assert describe_capture(flight.folder / INS_BYTES)["packets"] > 20
