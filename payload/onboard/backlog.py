@@ -13,28 +13,23 @@ class Backlog(Generic[Item]):
     def __init__(self) -> None:
         self.cost = 0
         self._items: deque[tuple[Item, int]] = deque()
-        self._changed = threading.Condition()
+        self._lock = threading.Lock()
 
     def __len__(self) -> int:
         return len(self._items)
 
     def offer(self, item: Item, cost: int, limit: float) -> bool:
-        with self._changed:
+        with self._lock:
             if self.cost + cost > limit:
                 return False
             self._items.append((item, cost))
             self.cost += cost
-            self._changed.notify()
         return True
 
-    def wait(self, timeout_s: float) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._items, timeout_s)
-
     def oldest(self, count: int) -> list[Item]:
-        with self._changed:
+        with self._lock:
             return [self._items[index][0] for index in range(min(count, len(self._items)))]
 
     def done(self, count: int) -> None:
-        with self._changed:
+        with self._lock:
             self.cost -= sum(self._items.popleft()[1] for _ in range(count))

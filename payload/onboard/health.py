@@ -88,7 +88,7 @@ class HealthWatch:
 
     def _navigation_problems(self, now_s: float) -> Iterator[str]:
         if not (pose := self._navigator.pose(now_s)):
-            yield self._seen.faults.get(NAVIGATION, "No navigation data arrives; check its power and cable.")
+            yield "There is no navigation. " + self._seen.faults.get(NAVIGATION, "Check its power and cable.")
         elif not has_fix(pose):
             yield "There is no GNSS fix, so alerts have no position; give the antenna open sky."
         elif self._navigator.watch.phase is Phase.STARTING:
@@ -121,7 +121,8 @@ class HealthWatch:
         navigator = self._navigator
         if now_s - navigator.clock_stepped_s < CLOCK_STEP_TOLD_S:
             yield "A clock has stepped; the times of nearby lines may be off."
-        if navigator.watch.phase.recorded and navigator.level.source is LevelSource.ASSUMED:
+        located = (pose := navigator.pose(now_s)) and has_fix(pose)
+        if located and navigator.watch.phase.off_ground and navigator.level.source is LevelSource.ASSUMED:
             yield "The height above ground is assumed, so sizes are rough; `wrackline detect --ground-m` corrects it."
 
     def _disk_warnings(self) -> Iterator[str]:

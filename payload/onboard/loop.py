@@ -4,6 +4,7 @@ import math
 import threading
 from collections import deque
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from payload.onboard.imaging.exposure import AutoExposure, longest_exposure_us
 from payload.onboard.imaging.light import LightCheck
 from payload.onboard.imaging.metering import Meter
 from payload.onboard.navigation.navigator import MAX_AHEAD_S, Navigator
-from payload.onboard.navigation.phases import MAX_STARTING_S, Phase
+from payload.onboard.navigation.phases import Phase
 from payload.onboard.navigation.track import MAX_POSE_DELAY_S
 from payload.onboard.recorder import Recorder
 from payload.onboard.searcher import Searcher
@@ -32,7 +33,8 @@ from wrackline.link.messages import TrackPoint
 
 REPORT_EVERY_S = 1.0
 METER_EVERY_S = 0.04  # a camera needs about this long to take up a new exposure
-MAX_HELD_FRAMES = 512
+MAX_STARTING_LINES = 256  # no more may wait to be searched while it is unknown whether the aircraft flies
+PRELUDE_S = 2.0  # of navigation before a flight's first line
 SAME_EXPOSURE_SHARE = 0.05  # cameras round what they are asked for
 
 
@@ -55,7 +57,8 @@ class Payload:
         self._exposure = AutoExposure(longest_exposure_us(settings, profile))
         self._lock = threading.Lock()
         self._sortie: Sortie | None = None
-        self._held: deque[Frame] = deque()  # until their pulses, and at the start the phase, are known
+        self._spare_folder: Path | None = None
+        self._held: deque[Frame] = deque()  # until their pulses are counted
         self._prelude: deque[tuple[float, list[Pose], bytes]] = deque()  # recent navigation, for the next flight
         self._last: Frame | None = None
         self._metered_s = -math.inf
@@ -90,7 +93,7 @@ class Payload:
             if self._sortie:
                 self._sortie.add_navigation(poses, data.received)
             self._prelude.append((now_s, poses, data.received))
-            while now_s - self._prelude[0][0] > MAX_STARTING_S + 1:
+            while now_s - self._prelude[0][0] > PRELUDE_S:
                 self._prelude.popleft()
             self._advance(now_s)
 
@@ -108,13 +111,15 @@ class Payload:
             now_s = self.clock.now()
             self._navigator.watch.tick(now_s)
             self._advance(now_s)
+            if self._sortie:
+                self._sortie.record_navigation()
             if now_s - self._status.time_s >= REPORT_EVERY_S:
                 self._report(now_s)
 
     def stop(self) -> None:
         """End the flight where it is. The recorder and the searcher still have their queues to finish."""
         with self._lock:
-            self._navigator.watch.tick(math.inf if self._navigator.watch.phase is Phase.STARTING else -math.inf)
+            self._navigator.watch.stop_waiting()
             self._advance(self.clock.now(), hurry=True)
             self._report(self.clock.now())
             self._end_sortie(landed=False)
@@ -130,9 +135,8 @@ class Payload:
             self._counts.lost_by_camera += max(frame.number - self._last.number - 1, 0)
         self._last = frame
         self._held.append(frame)
-        if len(self._held) > MAX_HELD_FRAMES:
-            self._held.popleft()
-            self._counts.not_recorded += 1
+        if self._counts.lines > MAX_STARTING_LINES:
+            self._navigator.watch.stop_waiting()
 
     def _next_exposure_us(self, frame: Frame) -> float | None:
         self._metered_s = frame.time_s
@@ -155,29 +159,38 @@ class Payload:
 
     def _follow_phase(self, now_s: float) -> None:
         watch = self._navigator.watch
-        if not watch.phase.recorded:
+        if watch.phase is Phase.GROUND:
             self._end_sortie(landed=True)
-        elif not self._sortie:
+        elif not self._sortie and self._held:  # a board without a camera makes no empty flights
             self._begin_sortie(now_s)
-        elif self._sortie.manifest.started_unix_s is None and (unix_s := self._navigator.unix_s(now_s)):
-            self._sortie.amend(started_unix_s=unix_s)
-        elif watch.launch and not self._sortie.manifest.launch:
-            self._sortie.amend(launch=watch.launch)
+        if not (sortie := self._sortie):
+            return
+        if sortie.manifest.started_unix_s is None and (unix_s := self._navigator.unix_s(now_s)):
+            sortie.amend(started_unix_s=unix_s)
+        if watch.launch and not sortie.manifest.launch:
+            sortie.amend(launch=watch.launch)
+        if watch.phase.off_ground and not sortie.confirmed:
+            sortie.confirm()
 
     def _begin_sortie(self, now_s: float) -> None:
-        if self._held:  # a board without a camera makes no empty flights
-            self._sortie = Sortie(self._services, self._navigator.watch.launch, self._navigator.unix_s(now_s))
-            for _, poses, received in self._prelude:
-                self._sortie.add_navigation(poses, received)
+        folder, self._spare_folder = self._spare_folder or self._setup.new_folder(), None
+        self._sortie = Sortie(self._services, folder, self._navigator.watch.launch, self._navigator.unix_s(now_s))
+        for _, poses, received in self._prelude:
+            self._sortie.add_navigation(poses, received)
 
     def _end_sortie(self, landed: bool) -> None:
-        if self._sortie:
-            self._sortie.end(landed)
-        self._sortie = None
+        sortie, self._sortie = self._sortie, None
+        if sortie and sortie.confirmed:
+            sortie.end(landed)
+        elif sortie:
+            sortie.discard()
+            self._spare_folder = sortie.folder
+
+    @property
+    def _flight(self) -> Sortie | None:
+        return self._sortie if self._sortie and self._sortie.confirmed else None
 
     def _can_stamp(self, frame: Frame, now_s: float) -> bool:
-        if self._navigator.watch.phase is Phase.STARTING:
-            return False
         latest = self._navigator.latest
         counted = latest is not None and latest.time_s >= frame.time_s
         return not self._setup.settings.camera.trigger or counted or now_s - frame.time_s > MAX_POSE_DELAY_S
@@ -201,7 +214,7 @@ class Payload:
         if self._sortie and news:
             self._sortie.log(status)
         if reporter := self._services.reporter:
-            flight_id = self._sortie.manifest.id if self._sortie else None
+            flight_id = self._flight.manifest.id if self._flight else None
             reporter.send_health(flight_id, status.health)
             if point := self._track_point(now_s):
                 reporter.send_track(flight_id, point)
@@ -211,8 +224,8 @@ class Payload:
             time_s=now_s,
             unix_s=self._navigator.unix_s(now_s),
             phase=self._navigator.watch.phase,
-            flight=self._sortie.manifest.name if self._sortie else None,
-            health=self._health.judge(now_s, self._sortie),
+            flight=self._flight.manifest.name if self._flight else None,
+            health=self._health.judge(now_s, self._flight),
             counts=replace(self._counts),
         )
 

@@ -8,9 +8,9 @@ from enum import Enum
 from pathlib import Path
 
 from payload.onboard.backlog import Backlog
-from wrackline.formats.flight_writer import FlightWriter
+from wrackline.formats.flight_writer import FlightWriter, discard_flight
 
-SYNC_EVERY_S = 0.5  # twice as often as the second that a power cut may cost, since a sync takes time too
+SYNC_EVERY_S = 0.4  # well inside the second that a power cut may cost, since a sync takes time too
 MAX_BACKLOG_BYTES = 160 * 2**20  # over a minute of lines at the paper's rate
 JOB_BYTES = 1000  # what a queued write costs in memory besides its data
 
@@ -59,13 +59,18 @@ class Recorder:
 
     def end(self, folder: Path) -> None:
         def job() -> None:
-            self._writers[folder].sync()
-            self._writers.pop(folder).close()
+            if folder in self._writers:  # a failed close is not tried again, as its files are shut
+                self._writers[folder].sync()
+                self._writers.pop(folder).close()
 
         self.backlog.offer(job, JOB_BYTES, math.inf)
 
-    def work(self) -> bool:
-        """Write what is waiting. False if the disk refused, and should be left alone for a moment."""
+    def discard(self, folder: Path) -> None:
+        self.end(folder)
+        self.backlog.offer(lambda: discard_flight(folder), JOB_BYTES, math.inf)
+
+    def work(self) -> None:
+        """Write what is waiting, as far as the disk allows."""
         try:
             for job in self.backlog.oldest(len(self.backlog)):
                 job()
@@ -76,9 +81,14 @@ class Recorder:
                 self.room_bytes = shutil.disk_usage(self._disk).free - self._reserve_bytes
         except OSError as error:
             self.failure = error.strerror or str(error)
-            return False
-        self.failure = None
-        return True
+        else:
+            self.failure = None
+
+    def finish(self) -> None:
+        """Also syncs a flight that was never ended, as after a crash of the search."""
+        self.work()
+        self._synced_s = -math.inf
+        self.work()
 
     def _sync_if_due(self) -> None:
         if (now_s := time.monotonic()) - self._synced_s >= SYNC_EVERY_S:

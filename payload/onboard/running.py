@@ -17,7 +17,8 @@ from payload.onboard.tending import tenders
 STEP_S = 0.04
 TICK_S = 0.1
 WAIT_S = 0.2  # the longest that a thread waits before it looks up
-WRITE_EVERY_S = 0.1  # writing in batches wakes the board less often
+# Work done in batches costs much less. These waits add to an alert's delay, and to what a power cut loses.
+SEARCH_EVERY_S, WRITE_EVERY_S = 0.15, 0.2
 CHORES_EVERY_S = 1.0
 MAX_STALL_S = 30.0  # well beyond the slowest attempt to open a device
 MAX_STOPPING_S = 10.0  # for each stage, so that a dead disk cannot hold up a shutdown
@@ -105,17 +106,19 @@ def run_threaded(
 
 def _searcher(payload: Payload) -> Worker:
     def step() -> None:
-        payload.searcher.backlog.wait(WAIT_S)
-        payload.searcher.work()
+        due_s = time.monotonic() + SEARCH_EVERY_S
+        if not payload.searcher.work():
+            time.sleep(max(due_s - time.monotonic(), 0))
 
     return Worker("searcher", step, payload.searcher.drain)
 
 
 def _recorder(payload: Payload) -> Worker:
     def step() -> None:
-        time.sleep(WRITE_EVERY_S if payload.recorder.work() else WAIT_S)
+        payload.recorder.work()
+        time.sleep(WRITE_EVERY_S)
 
-    return Worker("recorder", step, payload.recorder.work)
+    return Worker("recorder", step, payload.recorder.finish)
 
 
 def _do_chores(payload: Payload, chores: Sequence[Callable[[Status], None]]) -> None:

@@ -21,8 +21,8 @@ from wrackline.detection.pipeline import Pipeline
 from wrackline.geometry.footprints import footprints_from_poses, unlocated
 from wrackline.lines import STAMP_DTYPE, Lines, Stamp
 
-MAX_WAITING_LINES = 256  # 40 MB of frames
-MAX_BLOCK_LINES = 32
+MAX_WAITING_LINES = 512  # 80 MB of frames
+MAX_BLOCK_LINES = 64
 REMEMBERED_LINES = 4096
 REMEMBERED_COLOURS = 1024  # of the alerts that may still be revised
 
@@ -107,7 +107,7 @@ class FlightSearch:
 
 
 class Searcher:
-    """The queue of lines to search. When it falls behind it takes them in blocks, which is quicker."""
+    """The queue of lines to search."""
 
     def __init__(self) -> None:
         self.backlog: Backlog[tuple[FlightSearch, LiveLine | None]] = Backlog()
@@ -122,13 +122,14 @@ class Searcher:
         while len(self.backlog):
             self.work()
 
-    def work(self) -> None:
-        """Search one block, if any is waiting."""
+    def work(self) -> bool:
+        """Search one block. Returns whether another whole one is waiting."""
         if not (waiting := self.backlog.oldest(MAX_BLOCK_LINES)):
-            return
+            return False
         search = waiting[0][0]
         if lines := [line for _, line in takewhile(itemgetter(1), waiting) if line]:
             search.process(lines)
         else:
             search.finish()
         self.backlog.done(len(lines) or 1)
+        return len(self.backlog) >= MAX_BLOCK_LINES

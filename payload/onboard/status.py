@@ -24,6 +24,7 @@ class Counts:
     navigation_not_recorded: int = 0
     poses_out_of_order: int = 0
     alerts_not_recorded: int = 0
+    crops_not_recorded: int = 0
 
     @property
     def dropped_lines(self) -> int:
@@ -42,9 +43,9 @@ class Status(BaseModel):
     counts: Counts
     link_problem: str | None = None  # the one thing that the radio cannot tell
 
-    def summary(self) -> str:
+    def summary(self, separator: str = " ") -> str:
         """It changes only when there is something new to tell."""
         headline = "NOT READY" if self.health.problems else "READY"
         doing = f"{self.phase}, {self.flight}" if self.flight else str(self.phase)
-        findings = *self.health.problems, *self.health.warnings, self.link_problem or ""
-        return " ".join([f"{headline} ({doing}).", *findings]).rstrip()
+        findings = *self.health.problems, *self.health.warnings, self.link_problem
+        return separator.join([f"{headline} ({doing}).", *filter(None, findings)])

@@ -71,7 +71,7 @@ class _Publisher:
         status = status.model_copy(update={"link_problem": self._uplink.status.problem})
         if (summary := status.summary()) != self._told:
             self._told = summary
-            log.info("%s", summary)
+            log.info("%s", status.summary("\n  - "))
             notify(f"STATUS={summary}")
         draft = self._path.with_suffix(".partial")
         draft.write_text(status.model_dump_json(indent=1))  # not synced: it means nothing after a power cut

@@ -21,6 +21,7 @@ from wrackline.formats.outputs import sync_to_disk, write_atomically
 from wrackline.spectra.profile import SensorProfile, save_profile
 
 FRAME_DTYPE = np.dtype("<u2")
+HEADER_EVERY_LINES = 64  # replacing it at every sync would wear a memory card for nothing
 APPEND_ONLY = (
     *(flights.FRAMES, flights.STAMPS, flights.POSES, flights.INS_BYTES, flights.ALERTS, flights.LOG),
     *(flights.PICTURES, flights.PICTURES_INDEX, flights.CROPS, flights.CROPS_INDEX),
@@ -39,14 +40,13 @@ class FlightWriter:
         settings: str = "",
     ) -> None:
         self.folder = folder
-        self.lines = 0
+        self.lines = self._header_lines = 0
         self._profile = profile
         model = model_file if isinstance(model_file, bytes) else model_file.read_bytes()
         if folder.exists():
             self._fill(folder, manifest, model, settings)
         else:  # it appears whole or not at all
-            draft = folder.with_name(f".{folder.name}.partial")
-            shutil.rmtree(draft, ignore_errors=True)
+            draft = _free_draft(folder)
             self._fill(draft, manifest, model, settings)
             draft.rename(folder)
             sync_to_disk(folder.parent)
@@ -80,18 +80,18 @@ class FlightWriter:
         _write_manifest(self.folder, manifest)
 
     def sync(self) -> None:
-        changed = sorted(self._unsynced)
-        for name in changed:
+        for name in sorted(self._unsynced):
             os.fsync(self._files[name].fileno())
-        if flights.FRAMES in changed:
-            self._write_header(self.folder)
         self._unsynced.clear()
+        if self.lines - self._header_lines >= HEADER_EVERY_LINES:
+            self._write_header(self.folder)
 
     def close(self) -> None:
         with ExitStack() as closing:
             for file in self._files.values():
                 closing.enter_context(file)
             self.sync()
+            self._write_header(self.folder)
 
     def __enter__(self) -> Self:
         return self
@@ -134,6 +134,18 @@ class FlightWriter:
         """Other tools take the line count from the header; wrackline takes it from the file's size."""
         header = bil_header(self.lines, self._profile.shape, FRAME_DTYPE, self._profile.wavelengths_nm)
         write_atomically(folder / flights.FRAMES_HEADER, header)
+        self._header_lines = self.lines
+
+
+def discard_flight(folder: Path) -> None:
+    """It vanishes whole, as it appeared."""
+    shutil.rmtree(folder.rename(_free_draft(folder)), ignore_errors=True)
+
+
+def _free_draft(folder: Path) -> Path:
+    draft = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(draft, ignore_errors=True)
+    return draft
 
 
 def _write_manifest(folder: Path, manifest: flights.Manifest) -> None:

@@ -90,7 +90,7 @@ class Flight:
 
     @cached_property
     def cube(self) -> Cube:
-        """The header counts the lines that were synced. Of those after them, a power cut can leave the last blank."""
+        """The header counts only synced lines. Of those after them, a power cut can leave the last blank."""
         cube = open_cube(self.folder / FRAMES_HEADER, growing=True)
         lines, synced = cube.lines, read_header(cube.path).integer("lines")
         while lines > synced and not cube.read(lines - 1, lines)[0, -1].any():

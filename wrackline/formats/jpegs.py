@@ -24,8 +24,8 @@ class JpegFile:
 
     @cached_property
     def index(self) -> Records:
-        index: Records = self._index_file.read()
-        index = index[index["offset"] + index["size"] <= (self.path.stat().st_size if self.path.exists() else 0)]
+        listed, size = self._index_file.read(), self.path.stat().st_size if self.path.exists() else 0
+        index: Records = listed[listed["offset"] + listed["size"] <= size]
         while len(index) and not self._read(index[-1]).endswith(_END_OF_IMAGE):
             index = index[:-1]
         return index

@@ -8,7 +8,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from payload.onboard.imaging.colours import item_colour
+from payload.onboard.imaging.colours import item_colour, middle_colour
 from wrackline.arrays import Array, Floats, Records
 from wrackline.detection.alerts import Alert
 from wrackline.formats.jpegs import decode_jpeg, encode_jpeg
@@ -21,6 +21,7 @@ MAX_PICTURE_GAP_S = 1.0  # any longer, and the item is out of the picture at sur
 SAME_MOMENT_S = 0.03  # so close to the line, a picture needs no navigation to place the item
 MARGIN = 0.08  # of half the swath, 15 cm from 10 m: ground to compare with, and room for error
 DOUBTFUL_REACH = 0.5  # of half the swath, when the item's place in the picture is a guess
+LARGE_WIDTH = 1.0  # half the swath
 MAX_CROP_PIXELS = 256
 
 
@@ -65,7 +66,9 @@ class Cropper:
         pixels = None if picture is None else _cut(picture, self._profile.rgb or RgbAlignment(), place, reach)
         if pixels is None:
             return None
-        return Crop(encode_jpeg(pixels), item_colour(pixels, min(area / (2 * reach) ** 2, 1)) if sure else None)
+        share = min(area / (2 * reach) ** 2, 1)
+        colour = middle_colour(pixels) if width > LARGE_WIDTH else item_colour(pixels, share)
+        return Crop(encode_jpeg(pixels), colour if sure else None)
 
 
 def _seen_from(footprint: Records, point: Floats) -> tuple[float, float]:

@@ -29,7 +29,9 @@ class LightCheck:
     def __call__(self, frame: Array, stamp: Stamp) -> Light:
         spectra = self._corrector(frame[None], np.array([stamp], STAMP_DTYPE))[0]
         spectra = spectra[:, np.isfinite(spectra[0])]  # the rest are unlit, dead or saturated
-        if not spectra.size or usable_pixels(spectra).mean() >= MIN_USABLE_SHARE:
+        if not spectra.size:
             return Light.ENOUGH
         # Light has a spectrum, whereas an error in the dark level is the same in every band.
-        return Light.NONE if np.ptp(np.median(spectra, axis=1)) < self._capped else Light.TOO_LITTLE
+        if np.ptp(spectra.mean(axis=1)) < self._capped:
+            return Light.NONE
+        return Light.ENOUGH if usable_pixels(spectra).mean() >= MIN_USABLE_SHARE else Light.TOO_LITTLE

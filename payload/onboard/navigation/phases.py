@@ -40,7 +40,7 @@ class Phase(StrEnum):
     UNSURE = "possibly flying"
 
     @property
-    def recorded(self) -> bool:
+    def off_ground(self) -> bool:
         return self in (Phase.FLYING, Phase.UNSURE)
 
 
@@ -84,8 +84,13 @@ class PhaseWatch:
             self._note_rest(pose)
 
     def tick(self, now_s: float) -> None:
-        undecided = self.phase is Phase.STARTING and now_s - self._started_s > MAX_STARTING_S
-        if undecided or (self.phase is Phase.GROUND and now_s - self._heard_s > MAX_SILENCE_S):
+        if now_s - self._started_s > MAX_STARTING_S:
+            self.stop_waiting()
+        if self.phase is Phase.GROUND and now_s - self._heard_s > MAX_SILENCE_S:
+            self.phase = Phase.UNSURE
+
+    def stop_waiting(self) -> None:
+        if self.phase is Phase.STARTING:
             self.phase = Phase.UNSURE
 
     def _still_s(self, pose: Pose) -> float:

@@ -113,7 +113,7 @@ def test_disk_stalled_and_back(tmp_path, monkeypatch):
     monkeypatch.setattr(recorder, "MAX_BACKLOG_BYTES", 20 * FRAME_BYTES)
     bench = Bench(tmp_path, crates(15))
     disk = bench.payload.recorder
-    bench.fly([(2.5, disk, "work", lambda: True), (7, disk, "work", disk.work)])
+    bench.fly([(2.5, disk, "work", lambda: None), (7, disk, "work", disk.work)])
     assert "too slow" in bench.told_at(6.5)
     assert bench.told_at(15) == ""
     assert bench.counts.not_recorded == bench.counts.lines - bench.flight.cube.lines > 30
@@ -174,7 +174,9 @@ def test_detection_too_slow_still_records_every_line(tmp_path, monkeypatch):
 
 def test_frames_that_do_not_fit_the_profile_are_reported(tmp_path):
     simulation = crates(3)
-    bench = Bench(tmp_path, simulation, profile=simulation.profile.replace(transposed=False)).fly()
+    bench = Bench(
+        tmp_path, simulation, profile=simulation.profile.replace(transposed=not simulation.profile.transposed)
+    ).fly()
     assert "are 256 x 320, but the sensor profile is for 320 x 256" in bench.told_at(3)
     assert bench.counts.not_recorded == bench.counts.lines
 

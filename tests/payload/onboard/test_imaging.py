@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from payload.onboard.imaging.colours import colour_name
+from payload.onboard.imaging.colours import colour_name, item_colour
 from payload.onboard.imaging.exposure import AutoExposure, longest_exposure_us
 from payload.onboard.imaging.metering import Reading
 from payload.settings import ExposureSettings, Settings
@@ -111,6 +111,20 @@ def test_each_alert_gets_a_crop_and_a_colour_between_pictures(tmp_path, ground):
     assert flight.pictures.image(0).shape == simulation.picture(0).shape
     crop = decode_jpeg(flight.crop(bench.found[1].id))
     assert colour_name(crop[len(crop) // 2, crop.shape[1] // 2]) == "blue"
+
+
+def test_a_tarpaulin_that_fills_the_picture_keeps_its_colour(tmp_path):
+    scene = Scene(items=(Item(material("PE").painted(PAINTS["blue"]), 0, 0, 30, 30),))
+    bench = Bench(tmp_path, Simulation(scene, straight(3)), rgb=True).fly()
+    assert [(alert.ended, alert.colour) for alert in bench.radio.alerts] == [(False, "blue"), (True, "blue")]
+
+
+@pytest.mark.parametrize("ground", ["sand", "grass", "water"])
+def test_an_item_that_the_ground_shows_through_is_clear(ground):
+    picture = Simulation(Scene(Ground(material(ground)), shadows=True)).picture(0)
+    corners = [(row, column) for row in range(0, 200, 40) for column in range(0, 280, 40)]
+    colours = [item_colour(picture[row : row + 40, column : column + 40], 0.15) for row, column in corners]
+    assert colours.count("clear or white") >= 0.9 * len(colours)
 
 
 def test_cameras_not_yet_aligned_give_a_wide_crop_and_no_colour(tmp_path):

@@ -1,8 +1,6 @@
-import json
 import os
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,35 +8,29 @@ import numpy as np
 import pytest
 
 from payload.onboard import recorder
-from payload.state import StateFolder
 from tests.payload.onboard.bench import Bench, all_stamps, crates
 from wrackline.formats import flights
-from wrackline.formats.flights import Flight
-from wrackline.formats.recordings import Recording
 
 ROOT = Path(__file__).parents[3]
 
 
+def losses_s(kills, mode):
+    command = [sys.executable, "-m", "tests.payload.onboard.killed_flights", str(kills), mode]
+    return [float(line) for line in subprocess.check_output(command, cwd=ROOT).split()]
+
+
 @pytest.mark.system
 def test_sigkill_at_50_random_moments_loses_at_most_a_second():
-    """In memory, where another program's use of the disk cannot delay a write."""
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as root:
-        command = [sys.executable, "-m", "tests.payload.onboard.killed_flights", root, "50"]
-        kills = subprocess.check_output(command, cwd=ROOT, text=True).splitlines()
-        losses_s = []
-        for folder, first_s, last_s in map(json.loads, kills):
-            kept_s = first_s
-            for flight in map(Flight, StateFolder(Path(folder)).flight_folders()):
-                assert not flight.is_recording()
-                assert sum(map(len, Recording(flight.folder).blocks())) == flight.cube.lines
-                assert all(flight.pictures.image(index).size for index in range(len(flight.pictures)))
-                stamps = all_stamps(flight)
-                assert (np.diff(stamps["frame_number"]) > 0).all()
-                kept_s = stamps["time_s"].max(initial=first_s)
-            losses_s.append(last_s - kept_s)
-    print(f"The worst kill lost {max(losses_s):.2f} s")
-    assert len(losses_s) == 50
-    assert max(losses_s) <= 1
+    """On the simulated clock, which a busy machine cannot upset. `benchmarks/loop.py` measures it in real time."""
+    lost_s = losses_s(50, "stepped")
+    print(f"The worst kill lost {max(lost_s):.2f} s")
+    assert len(lost_s) == 50
+    assert max(lost_s) <= 1
+
+
+@pytest.mark.system
+def test_sigkill_on_threads_leaves_flights_that_open():
+    assert len(losses_s(10, "threaded")) == 10
 
 
 def test_every_growing_file_is_synced_at_least_once_a_second(tmp_path, monkeypatch):

@@ -99,6 +99,20 @@ def test_without_navigation_it_records_and_alerts(tmp_path):
     assert [(alert.polymer, alert.lat_deg, alert.unix_s) for alert in bench.found] == [("PE", None, None)]
 
 
+def test_lines_are_on_disk_before_it_is_known_whether_it_flies(tmp_path):
+    bench, seen = Bench(tmp_path, outbound(), Settings()), []
+    tick = bench.payload.tick
+
+    def watched_tick():
+        tick()
+        if 2 < bench.now() < 2.05:
+            seen.append(bench.flight.cube.lines)
+
+    bench.fly([(0, bench.payload, "tick", watched_tick)], until_s=4)
+    assert seen[0] > 20
+    assert (bench.radio.alerts, bench.radio.manifests, list(bench.state.flights.iterdir())) == ([], [], [])
+
+
 def test_a_launch_from_a_bank_stays_within_the_radius_and_detect_corrects_it(tmp_path):
     bench = Bench(tmp_path, outbound(bank_m=5), Settings()).fly()
     (alert,) = bench.found
