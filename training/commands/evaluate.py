@@ -18,6 +18,7 @@ from wrackline.commands import options
 @analyst.recipe
 @analyst.pixels
 @click.option("--sensitivity", type=click.FloatRange(0, 1), help="Of every model.  [default: 0.5]")
+@options.clean_up
 @options.reading
 @analyst.jobs
 @analyst.cluster
@@ -30,6 +31,7 @@ def command(
     kinds: tuple[str, ...],
     pixels_per_class: int,
     sensitivity: float | None,
+    clean_up: bool,
     jobs: int | None,
     cluster: str | None,
     overwrite: bool,
@@ -60,6 +62,7 @@ def command(
             models=models,
             study=study,
             sensitivity=sensitivity,
+            clean_up=clean_up,
             options=ReadOptions(**rest),
             pixels_per_class=pixels_per_class,
             jobs=jobs,

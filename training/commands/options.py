@@ -8,7 +8,7 @@ import click
 from wrackline.commands import options
 from wrackline.commands.options import Command
 
-KIND_NAMES = "svm, lda or mlp"
+KIND_NAMES = "svm, lda, mlp, p1ch, or distilled (an mlp taught by p1ch)"
 _RANGE = re.compile(r"(\d+(?:\.\d*)?)(?:\s*(?:nm)?\s*[-\u2013:]\s*(\d+(?:\.\d*)?))?\s*(?:nm)?")
 
 

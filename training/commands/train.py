@@ -11,6 +11,9 @@ from wrackline.commands import options
 @analyst.inputs
 @click.option("--out", type=options.PATH, required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--kind", default="svm", metavar="KIND", help=f"{analyst.KIND_NAMES}.  [default: svm]")
+@click.option(
+    "--distil", "teacher", metavar="NAME|FILE", help="Instead, teach a fast mlp to answer as this model does."
+)
 @analyst.recipe
 @analyst.pixels
 @options.reading
@@ -21,6 +24,7 @@ def command(
     paths: tuple[Path, ...],
     out: Path,
     kind: str,
+    teacher: str | None,
     pixels_per_class: int,
     jobs: int | None,
     cluster: str | None,
@@ -43,6 +47,7 @@ def command(
             paths,
             out,
             recipe,
+            teacher=teacher,
             options=ReadOptions(**rest),
             pixels_per_class=pixels_per_class,
             jobs=jobs,
@@ -51,8 +56,9 @@ def command(
             progress=progress,
         )
     about = model.describe()
+    title = f"MLP taught by {teacher}" if teacher else recipe.title
     click.echo(
-        f"{recipe.title} on {len(about['bands_nm'])} bands, from {model.provenance['samples']:,} labelled spectra."
+        f"{title} on {len(about['bands_nm'])} bands, from {model.provenance['samples']:,} labelled spectra."
         f" It finds {'all plastics, unnamed' if recipe.case == 'all' else ', '.join(about['polymers'])}."
     )
     for note in notes:

@@ -51,6 +51,7 @@ def evaluate(
     models: Sequence[str | Path] = (),
     study: bool = False,
     sensitivity: float | None = None,
+    clean_up: bool = False,
     options: ReadOptions | None = None,
     pixels_per_class: int = PIXELS_PER_CLASS,
     jobs: int | None = None,
@@ -83,7 +84,9 @@ def evaluate(
             contender.models |= {fold: fitted[job] for fold, job in contender.jobs.items()}
         panels = []
         for step, fold in enumerate(folds, len(all_jobs) + 1):
-            panels += _score(fold, inputs, contenders, DEFAULT_SENSITIVITY if sensitivity is None else sensitivity)
+            panels += _score(
+                fold, inputs, contenders, DEFAULT_SENSITIVITY if sensitivity is None else sensitivity, clean_up
+            )
             progress(step, steps)
 
     scored = [
@@ -138,22 +141,22 @@ def _job(fold: Fold, samples: Samples, recipe: Recipe, role: Role) -> Job:
     return job
 
 
-def _score(fold: Fold, inputs: Inputs, contenders: list[Contender], sensitivity: float) -> list[Panel]:
+def _score(fold: Fold, inputs: Inputs, contenders: list[Contender], sensitivity: float, clean_up: bool) -> list[Panel]:
     ready = {contender: model for contender in contenders if (model := contender.models[fold])}
     if not fold.cubes:
         rows = Samples.joined(inputs.libraries)
         for contender, model in ready.items():
             contender.results.append(score_samples(model, rows[fold.held_out(rows)], fold.name, fold.name, sensitivity))
-    return [_score_cube(cube, ready, sensitivity) for cube in fold.cubes]
+    return [_score_cube(cube, ready, sensitivity, clean_up) for cube in fold.cubes]
 
 
-def _score_cube(cube: LabelledCube, models: dict[Contender, Model], sensitivity: float) -> Panel:
+def _score_cube(cube: LabelledCube, models: dict[Contender, Model], sensitivity: float, clean_up: bool) -> Panel:
     labels = cube.labels()
-    scored = {contender: score_cube(model, cube, labels, sensitivity) for contender, model in models.items()}
+    scored = {contender: score_cube(model, cube, labels, sensitivity, clean_up) for contender, model in models.items()}
     for contender, one in scored.items():
         contender.results.append(one.result)
     predictions = {contender.name: one.prediction for contender, one in scored.items()}
-    return Panel.of(cube.name, labels.shape, next(iter(scored.values())).scene, label_picture(labels), predictions)
+    return Panel.of(cube, next(iter(scored.values())).scene, label_picture(labels), predictions)
 
 
 def _method(inputs: Inputs, fitted: bool) -> str:

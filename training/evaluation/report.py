@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Self
 
 import cv2
+import numpy as np
 
 from training.evaluation import plots
 from training.evaluation.metrics import CLASS_NAMES
 from training.evaluation.scores import Scores
 from training.evaluation.scoring import LINE_PIXELS
 from training.labels.codes import LABEL_COLOURS
+from training.sampling.cubes import LabelledCube
+from training.sampling.proportions import stretch
 from wrackline.arrays import Codes
 from wrackline.classes import CLASS_COLOURS, LABEL_NAMES, NO_PLASTIC, UNLABELLED, UNUSABLE
 from wrackline.web.reports import figure_uri, image_uri, render_report
@@ -38,12 +41,17 @@ class Panel:
     predictions: dict[str, str]
 
     @classmethod
-    def of(
-        cls, name: str, shape: tuple[int, ...], scene: Codes, labels: Codes, predictions: Mapping[str, Codes]
-    ) -> Self:
-        jpeg = cv2.imencode(".jpg", cv2.cvtColor(scene, cv2.COLOR_RGB2BGR))[1].tobytes()
-        uris = {model: image_uri(picture) for model, picture in predictions.items()}
-        return cls(name, shape, min(max(shape) / min(shape), MAX_ASPECT), image_uri(jpeg), image_uri(labels), uris)
+    def of(cls, cube: LabelledCube, scene: Codes, labels: Codes, predictions: Mapping[str, Codes]) -> Self:
+        lines, samples = cube.recording.lines, cube.recording.samples
+        tallness = lines * stretch(cube.recording) / samples
+
+        def uri(picture: Codes, suffix: str = ".png") -> str:
+            lying = np.rot90(picture) if tallness > 1 else picture  # a page is wider than a flight's strip
+            return image_uri(cv2.imencode(suffix, cv2.cvtColor(lying, cv2.COLOR_RGB2BGR))[1].tobytes())
+
+        aspect = min(max(tallness, 1 / tallness), MAX_ASPECT)
+        uris = {model: uri(picture) for model, picture in predictions.items()}
+        return cls(cube.name, (lines, samples), aspect, uri(scene, ".jpg"), uri(labels), uris)
 
 
 def render(scores: Scores, panels: Sequence[Panel]) -> str:

@@ -31,6 +31,7 @@ class Result(BaseModel):
     site: str
     model_digest: str
     pixels: PixelScores
+    inner_pixels: PixelScores | None = None  # without the pixels at the labels' borders; a library has none
     unusable_plastic_pixels: int = 0  # left out of `pixels`, though an item that has no others counts as missed
     test_set_kappa: float | None  # on the displaced samples alone, as in the paper
     items: ItemScores | None = None  # a library has none
@@ -44,6 +45,7 @@ class ModelScores(BaseModel):
     mean_kappa: float | None
     mean_test_set_kappa: float | None
     pooled: PixelScores
+    accuracy_without_borders: float | None
     items: ItemScores | None
     line_ms: float | None  # the model's own time on one core, for a line of `LINE_PIXELS` samples
     results: list[Result]
@@ -51,6 +53,7 @@ class ModelScores(BaseModel):
     @classmethod
     def of(cls, name: str, role: Role, recipe: dict[str, Any] | None, results: Sequence[Result]) -> Self:
         pooled = pixel_scores(np.sum([result.pixels.confusion for result in results], axis=0))
+        inner = [result.inner_pixels.confusion for result in results if result.inner_pixels]
         items = [result.items for result in results if result.items]
         totals = {field: sum(getattr(one, field) for one in items) for field in ItemScores.model_fields}
         mean_kappa = mean(result.pixels.kappa for result in results)
@@ -62,6 +65,7 @@ class ModelScores(BaseModel):
             mean_kappa=pooled.kappa if mean_kappa is None else mean_kappa,
             mean_test_set_kappa=mean(result.test_set_kappa for result in results),
             pooled=pooled,
+            accuracy_without_borders=pixel_scores(np.sum(inner, axis=0)).overall_accuracy if inner else None,
             items=ItemScores(**totals) if items else None,
             line_ms=mean(result.line_ms for result in results),
             results=list(results),

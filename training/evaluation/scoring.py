@@ -3,6 +3,7 @@
 import time
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from scipy import ndimage
 
@@ -16,6 +17,7 @@ from wrackline.arrays import Codes
 from wrackline.classes import POLYMER_NAMES, UNLABELLED, UNUSABLE
 from wrackline.detection.alerts import Alert, current_alerts
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY
+from wrackline.detection.clean_up import cleaned_up
 from wrackline.models import Model
 from wrackline.results.search import Search
 
@@ -30,16 +32,22 @@ class Scored(NamedTuple):
     scene: Codes
 
 
-def score_cube(model: Model, cube: LabelledCube, labels: Codes, sensitivity: float = DEFAULT_SENSITIVITY) -> Scored:
+def score_cube(
+    model: Model, cube: LabelledCube, labels: Codes, sensitivity: float = DEFAULT_SENSITIVITY, clean_up: bool = False
+) -> Scored:
     classes, scene = np.empty_like(labels), FalseColour(labels.shape)
     revisions: list[Alert] = []
     for _, found in Search(cube.view(model.needs_white), model, sensitivity, threads=1):
         classes[found.first_line : found.first_line + len(found.classes)] = found.classes
         scene.add(found.spectra)
         revisions += found.alerts
+    if clean_up:
+        classes = cleaned_up(classes)
+    inner = without_borders(labels)
     blocks = [slice(start, start + BLOCK_LINES) for start in range(0, len(labels), BLOCK_LINES)]
     changes = {
         "pixels": pixel_scores(np.sum([confusion(labels[block], classes[block]) for block in blocks], axis=0)),
+        "inner_pixels": pixel_scores(np.sum([confusion(inner[block], classes[block]) for block in blocks], axis=0)),
         "unusable_plastic_pixels": int(np.count_nonzero(is_plastic(labels) & (classes == UNUSABLE))),
         "items": item_scores(labels, classes, current_alerts(revisions)),
     }
@@ -56,6 +64,12 @@ def score_samples(
     return Result(
         name=name, site=site, model_digest=model.digest, pixels=pixels, test_set_kappa=pixels.kappa, line_ms=line_ms
     )
+
+
+def without_borders(labels: Codes) -> Codes:
+    """Unlabels each pixel that touches another label, where a drawn outline is least to be trusted."""
+    steps = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return np.where(steps == 0, labels, np.uint8(UNLABELLED))
 
 
 def item_scores(labels: Codes, classes: Codes, alerts: list[Alert]) -> ItemScores:

@@ -128,7 +128,7 @@ def _table(layout: Layout, models: Mapping[Job, Model | None]) -> Table:
         name: [cell and _kappa(cell, models[cell.job]) for cell in row.values()] for name, row in layout.rows.items()
     }
     if layout.averaged:
-        rows["Mean of these"] = [mean(column) for column in zip(*rows.values(), strict=True)]
+        rows["mean"] = [mean(column) for column in zip(*rows.values(), strict=True)]
     columns = list(next(iter(layout.rows.values())))
     return Table(title=layout.title, caption=layout.caption, corner=layout.corner, columns=columns, rows=rows)
 

@@ -1,6 +1,7 @@
 """The nine classes as people write them and as they are drawn."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,6 +27,7 @@ LABEL_COLOURS = {
     BACKGROUND: "#5c5346",
 }
 PALETTE: Codes = np.array([rgb(colour) for colour in LABEL_COLOURS.values()], np.uint8)
+LEAST_IMPORTANT_FIRST = (UNLABELLED, *reversed(LABEL_NAMES))
 _CODES = {re.sub(r"\W", "", name.lower()): code for code, name in LABEL_NAMES.items()}
 _CODES |= {"hdpe": PE, "ldpe": PE, "pete": PET}
 
@@ -38,3 +40,13 @@ def label_code(name: str) -> int | None:
 def is_plastic(codes: Codes) -> Bools:
     """Of labels or of a class map, which share the plastics' codes."""
     return (codes >= PET) & (codes <= OTHER_PLASTIC)
+
+
+def shrink(codes: Codes, steps: tuple[int, int], least_first: Sequence[int] = LEAST_IMPORTANT_FIRST) -> Codes:
+    """Each block of `steps` lines and samples as its most important code, so that no item vanishes."""
+    ranks = np.zeros(256, np.uint8)
+    ranks[list(least_first)] = range(len(least_first))
+    shrunk = ranks[codes]
+    for axis, step in enumerate(steps):
+        shrunk = np.maximum.reduceat(shrunk, range(0, codes.shape[axis], step), axis)
+    return np.array(least_first, np.uint8)[shrunk]

@@ -34,7 +34,7 @@ def read_label_image(path: Path, recording: Recording) -> tuple[Codes, str]:
                     f"{path} is the wrong size: it has {image.width} x {image.height} pixels, but {recording.path}"
                     f" has {recording.samples} samples x {recording.lines} lines."
                 )
-            values = _values(image, path)[: recording.lines]
+            values = _values(image, f"{path}, the labels of {recording.path},")[: recording.lines]
         except (OSError, SyntaxError, ValueError) as error:
             raise FormatError(f"{path} is damaged or is not a PNG image ({error}).") from error
     if values.max(initial=0) > BACKGROUND:
@@ -47,22 +47,16 @@ def read_label_image(path: Path, recording: Recording) -> tuple[Codes, str]:
 
 
 def write_label_image(path: Path, labels: Codes, site: str = "") -> None:
-    write_atomically(path, label_png(labels, site))
-
-
-def label_png(labels: Codes, site: str = "", see_through: bool = False) -> bytes:
     """A palette image: its values are the codes, and any viewer shows them in colour."""
     image, text = Image.fromarray(labels), PngImagePlugin.PngInfo()
     image.putpalette(PALETTE.tobytes())
     if site:
         text.add_text(SITE_KEY, site)
-    if see_through:
-        image.info["transparency"] = UNLABELLED
     image.save(buffer := io.BytesIO(), "PNG", pnginfo=text, compress_level=1, bits=8)
-    return buffer.getvalue()
+    write_atomically(path, buffer.getvalue())
 
 
-def _values(image: Image.Image, path: Path) -> Array:
+def _values(image: Image.Image, subject: str) -> Array:
     if image.mode == "P":
         return _palette_values(image)
     if len(image.getbands()) == 1:
@@ -77,7 +71,7 @@ def _values(image: Image.Image, path: Path) -> Array:
         values[matches], known[matches] = code, True
     if not known.all():
         colour = bytes(pixels[~known][0, :3]).hex()
-        raise UnsuitableInputError(f"{path} has the colour #{colour}, an unknown class; save it as grey codes 0-9.")
+        raise UnsuitableInputError(f"{subject} has the colour #{colour}, an unknown class; save it as grey codes 0-9.")
     return values
 
 

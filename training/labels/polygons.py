@@ -89,7 +89,7 @@ def _centres(recording: Recording, lines: range, crs: str | None, below_axis: bo
     columns, rows = (each.ravel() + 0.5 for each in np.meshgrid(np.arange(recording.samples), np.array(lines)))
     on_earth = crs is not None and (CRS(crs).is_geographic or CRS(crs).is_projected)
     if grid := recording.cube.grid:
-        points, own_crs = grid.transform * (columns, rows), grid.crs_wkt
+        points, own_crs = np.reshape(grid.transform, (3, 3))[:2] @ [columns, rows, np.ones_like(rows)], grid.crs_wkt
     elif on_earth and recording.poses(range(0)) is not None:
         u = swath_position(np.arange(recording.samples) + 0.5, recording.profile.slit)
         lat_deg, lon_deg, _ = to_geodetic(ground_points(recording.footprints(lines), u))

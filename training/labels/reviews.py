@@ -11,7 +11,7 @@ from wrackline.classes import NON_PLASTIC, OTHER_PLASTIC, POLYMER_CODES
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.recordings import Recording
-from wrackline.formats.reviews import Review
+from wrackline.formats.reviews import Review, cube_id
 from wrackline.models import Model
 from wrackline.results.search import model_for
 from wrackline.spectra.quality import usable_pixels
@@ -29,7 +29,12 @@ def _label(review: Review) -> int | None:
 
 
 def reviews_of(recording: Recording, reviews: Sequence[Review]) -> list[Review]:
-    return [review for review in reviews if recording.flight and review.flight == recording.flight.manifest.id]
+    if recording.flight:
+        ids = {recording.flight.manifest.id}
+    else:  # a cube is known by the path that `detect` was given
+        paths = (recording.cube.path, getattr(recording.cube, "data_path", recording.path))
+        ids = {cube_id(path.resolve(), recording.lines, recording.samples) for path in paths}
+    return [review for review in reviews if review.flight in ids]
 
 
 def review_labels(recording: Recording, reviews: Sequence[Review]) -> tuple[Codes, Bools]:
@@ -47,7 +52,7 @@ def review_labels(recording: Recording, reviews: Sequence[Review]) -> tuple[Code
             continue
         first_line, first_sample, last_line, last_sample = review.box
         if not (0 <= first_line <= last_line < recording.lines and 0 <= first_sample <= last_sample < labels.shape[1]):
-            raise UnsuitableInputError(f"{recording.path}: a review at line {review.line} lies outside the flight.")
+            raise UnsuitableInputError(f"{recording.path}: a review at line {review.line} lies outside it.")
         box = np.s_[first_line : last_line + 1, first_sample : last_sample + 1]
         marked = _marked(reader, model, sensitivity, range(first_line, last_line + 1))[:, box[1]]
         if marked.any():

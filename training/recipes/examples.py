@@ -7,18 +7,21 @@ import numpy as np
 
 from training.augmentation.materials import Materials
 from training.augmentation.synthesis import synthesise
+from training.fitting.networks import chances
 from training.recipes.recipe import Recipe
 from training.recipes.variation import varied
 from training.sampling.folds import deal
 from training.sampling.samples import UNNAMED, Samples
 from training.starters.memory import starter_memory
-from wrackline.arrays import Array, Codes, Floats
-from wrackline.classes import NO_PLASTIC, NON_PLASTIC
+from wrackline.arrays import Array, Bools, Codes, Floats
+from wrackline.classes import BACKGROUND, NO_PLASTIC, NON_PLASTIC, PET
 from wrackline.models import load_model
+from wrackline.models.model import TILE_PIXELS
 from wrackline.spectra.bands import LEVEL_BAND
 
 TUNING_FOLDS = 3
 SYNTHETIC_ROWS = 60_000
+PLAINLY_PLASTIC = 0.999
 MAX_VARIANTS = 20_000
 MAX_VARIANTS_PER_SAMPLE = 50  # enough for one reviewed false alarm to outweigh what the starters believed
 
@@ -30,6 +33,7 @@ class Examples:
     spectra: Floats  # (rows, 60 bands)
     labels: Codes
     folds: Array  # for tuning; a variant is in the fold of its sample
+    made: Bools  # from materials, and not from a measured spectrum
 
     def __getitem__(self, rows: Array | slice) -> "Examples":
         return Examples(*(getattr(self, column.name)[rows] for column in fields(self)))
@@ -37,6 +41,8 @@ class Examples:
 
 def examples(samples: Samples, recipe: Recipe) -> Examples:
     rng = np.random.default_rng(recipe.seed)
+    if recipe.starter:
+        samples = samples[~_stray_plastic(samples)]
     groups = samples.groups if len(set(samples.groups)) > 1 else samples.objects
     folds = deal(groups, samples.labels, TUNING_FOLDS, recipe.seed)
     labels = _named_by_starter(samples) if recipe.starter else samples.labels
@@ -44,28 +50,47 @@ def examples(samples: Samples, recipe: Recipe) -> Examples:
     if recipe.augment:
         rows = np.resize(rng.permutation(len(samples)), min(MAX_VARIANTS, MAX_VARIANTS_PER_SAMPLE * len(samples)))
         parts.append((varied(samples, rows, rng), labels[rows], folds[rows]))
+    measured = sum(len(part[0]) for part in parts)
     if made := _synthetic(samples, recipe):
         spectra, codes = made
         levels = rng.choice(samples.spectra[:, LEVEL_BAND], (len(codes), 1))  # for models that do not normalise
         labels = np.where(codes == NO_PLASTIC, NON_PLASTIC, codes)
         parts.append((spectra * levels, labels, rng.integers(TUNING_FOLDS, size=len(codes))))
-    joined = Examples(*map(np.concatenate, zip(*parts, strict=True)))
-    return joined[rng.permutation(len(joined.labels))]
+    spectra, labels, folds = map(np.concatenate, zip(*parts, strict=True))
+    return Examples(spectra, labels, folds, np.arange(len(labels)) >= measured)[rng.permutation(len(labels))]
+
+
+def starter_chances(spectra: Floats) -> Floats:
+    """(rows, 6 plastics), as the default starter judges single pixels."""
+    starter = load_model()
+    parts = np.array_split(spectra.astype(np.float32, copy=False), len(spectra) // TILE_PIXELS + 1)
+    scores = np.hstack([(starter.examiner or starter.scorer)(starter.features(part.T)) for part in parts])
+    return chances(starter.decision.gain * scores.T + starter.decision.offset)
+
+
+def _stray_plastic(samples: Samples) -> Bools:
+    """Background is drawn roughly. A few pixels in it that plainly show a polymer labelled in that cube are slips."""
+    stray = np.zeros(len(samples), bool)
+    for source in dict.fromkeys(samples.sources[samples.is_pixel]):
+        labels = samples.labels[here := samples.sources == source]
+        if len(rows := np.flatnonzero(here)[labels == BACKGROUND]):
+            believed = starter_chances(samples.spectra[rows])
+            plain = (believed.sum(axis=1) > PLAINLY_PLASTIC) & np.isin(PET + believed.argmax(axis=1), labels)
+            stray[rows] = plain & (plain.mean() < 0.5)  # if most of it looks so, the starter is what errs
+    return stray
 
 
 def _named_by_starter(samples: Samples) -> Codes:
     """A confirmed alert says "plastic" and no more, so it must not teach that PET is other plastic."""
     labels, unnamed = samples.labels.copy(), samples.materials == UNNAMED
     if unnamed.any():
-        starter = load_model()
-        scores = starter.scorer(starter.features(samples.spectra[unnamed].T))
-        labels[unnamed] = np.array(starter.codes)[scores.argmax(axis=0)]
+        labels[unnamed] = PET + starter_chances(samples.spectra[unnamed]).argmax(axis=1)
     return labels
 
 
 def _synthetic(samples: Samples, recipe: Recipe) -> tuple[Floats, Codes] | None:
     if not recipe.augment or samples.is_pixel.all():
-        return _remembered(recipe.seed) if recipe.starter else None
+        return _remembered(SYNTHETIC_ROWS, recipe.seed) if recipe.starter else None
     materials = Materials.of(samples.library())
     if recipe.starter:
         materials += starter_memory()
@@ -75,5 +100,5 @@ def _synthetic(samples: Samples, recipe: Recipe) -> tuple[Floats, Codes] | None:
 
 
 @lru_cache(maxsize=1)
-def _remembered(seed: int) -> tuple[Floats, Codes]:
-    return synthesise(starter_memory(), SYNTHETIC_ROWS, seed)
+def _remembered(count: int, seed: int) -> tuple[Floats, Codes]:
+    return synthesise(starter_memory(), count, seed)

@@ -8,11 +8,11 @@ from threadpoolctl import threadpool_limits
 from training.fitting.mrmr import discretise, mrmr
 from training.fitting.preprocessing import feature_rows, standardised, whitened
 from training.labels.codes import is_plastic
-from training.recipes.examples import Examples, examples
+from training.recipes.examples import Examples, examples, starter_chances
 from training.recipes.kinds import KINDS, Lesson
 from training.recipes.recipe import Recipe
 from training.sampling.samples import Samples
-from wrackline.arrays import Array
+from wrackline.arrays import Array, Floats
 from wrackline.classes import LABEL_NAMES, NO_PLASTIC
 from wrackline.errors import UnsuitableInputError
 from wrackline.models import Model, load_model
@@ -21,6 +21,8 @@ from wrackline.spectra.bands import GOOD_NM, LEVEL_BAND
 
 MAX_SELECTION_ROWS = 10_000
 CONSTANT_SPREAD = 1e-5  # of its level: a band that normalising has fixed varies only by rounding
+TRUST_ON_MADE = 0.8
+TRUST_ON_NEGATIVES = 0.25  # which still leaves a learnt false alarm far below the odds that an alert needs
 MIN_ROWS = 3  # LDA needs more rows than classes
 
 
@@ -71,7 +73,19 @@ def _prepare(samples: Samples, recipe: Recipe) -> tuple[Lesson, list[int]]:
         features = whitened(_ground(some), recipe.normalisation, sorted(ranked))
     else:
         features = standardised(taught.spectra, recipe.normalisation, sorted(ranked))
-    return Lesson(recipe, features, feature_rows(features, taught.spectra), codes, sides, taught.folds), ranked
+    targets = (sides > 0).astype(np.float32)
+    if recipe.starter:
+        targets = _softened(targets, taught, codes)
+    rows = feature_rows(features, taught.spectra)
+    return Lesson(recipe, features, taught.spectra, rows, codes, sides, taught.folds, targets), ranked
+
+
+def _softened(targets: Floats, taught: Examples, codes: tuple[int, ...]) -> Floats:
+    """The starter's opinion gets a share. It has seen far more spectra, and real background hides stray plastic."""
+    believed = starter_chances(taught.spectra)
+    believed = believed.sum(axis=1, keepdims=True) if len(codes) == 1 else believed[:, np.array(codes) - 1]
+    trust = np.where(taught.made, TRUST_ON_MADE, np.where(is_plastic(taught.labels), 0, TRUST_ON_NEGATIVES))[:, None]
+    return np.asarray(targets + trust * (believed - targets), np.float32)
 
 
 def _candidates(samples: Samples, recipe: Recipe) -> Array:

@@ -1,16 +1,20 @@
 """The kinds of model that a recipe can name. A new kind is one function and one entry in `KINDS`."""
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from training.fitting.distillation import distil
 from training.fitting.machines import fit_discriminants, fit_machines
 from training.fitting.networks import fit_network
 from training.recipes.recipe import Recipe
 from training.recipes.tuning import tune
 from wrackline.arrays import Array, Floats
+from wrackline.errors import UnsuitableInputError
 from wrackline.models import Model
 from wrackline.models.decisions import Decision
 from wrackline.models.features import Features
@@ -35,15 +39,12 @@ class Lesson:
 
     recipe: Recipe
     features: Features  # already fitted
+    spectra: Floats  # (rows, 60 bands)
     rows: Floats  # (rows, features)
     codes: tuple[int, ...]  # the polymer of each classifier
     sides: Array  # (rows, classifiers): 1 positive, -1 negative, 0 don't care
     folds: Array  # to tune or stop on; each keeps sites or objects whole
-
-    @property
-    def targets(self) -> Floats:
-        """(rows, classifiers): 1 for the row's polymer; all 0 for no plastic."""
-        return (self.sides > 0).astype(np.float32)
+    targets: Floats  # (rows, classifiers): the chance of each polymer, for networks; the rest is no plastic
 
     def model(self, scorer: Scorer, **found: Any) -> Model:
         """`found` goes into the provenance."""
@@ -78,6 +79,23 @@ def _svm(lesson: Lesson) -> Model:
     return replace(model, decision=decision, examiner=examiner and _in_margins(examiner))
 
 
+def _p1ch(lesson: Lesson) -> Model:
+    if not find_spec("torch"):
+        raise UnsuitableInputError("Training P1CH needs PyTorch: install wrackline with its extra `deep`.")
+    from training.fitting.p1ch import fit_p1ch
+
+    checked = (lesson.folds == 0) & (lesson.folds != 0).any()
+    with tempfile.TemporaryFile() as file:
+        rows = np.memmap(file, np.float32, "w+", shape=lesson.rows.shape)
+        rows[:] = lesson.rows
+        network, best_epoch = fit_p1ch(rows, lesson.targets, checked, lesson.recipe.seed)
+    return lesson.model(network, best_epoch=best_epoch)
+
+
+def _distilled(lesson: Lesson) -> Model:
+    return replace(distil(_p1ch(lesson), lesson.spectra, lesson.recipe.seed), name=lesson.recipe.title)
+
+
 def _network(lesson: Lesson) -> Network:
     steps = int(np.clip(MAX_EPOCHS * len(lesson.rows) // 512, MIN_STEPS, STEPS))
     return fit_network(lesson.rows, lesson.targets, HIDDEN_LAYERS, steps, lesson.recipe.seed)
@@ -100,4 +118,10 @@ def _in_margins(network: Network) -> Network:
     return Network(*((*layers[:-1], layers[-1] / MARGIN_LOG_ODDS) for layers in (network.weights, network.biases)))
 
 
-KINDS: dict[str, Kind] = {"svm": Kind(_svm, PAPER_BANDS), "lda": Kind(_lda, PAPER_BANDS), "mlp": Kind(_mlp)}
+KINDS: dict[str, Kind] = {
+    "svm": Kind(_svm, PAPER_BANDS),
+    "lda": Kind(_lda, PAPER_BANDS),
+    "mlp": Kind(_mlp),
+    "p1ch": Kind(_p1ch),
+    "distilled": Kind(_distilled),
+}

@@ -11,8 +11,8 @@ from sklearn.svm import SVC
 from training.evaluation.metrics import agreement_of
 from wrackline.arrays import Array, Floats
 
-GAMMAS = (0.1, 0.4, 1.6)  # divided by the number of features
-BOX_CONSTRAINTS = (3.0, 20.0, 150.0)
+GAMMAS = (0.05, 0.2, 0.8)  # divided by the number of features
+BOX_CONSTRAINTS = (4.0, 30.0, 200.0)
 MAX_ROWS = 2000  # the best setting hardly moves with more, and the time grows with the square
 EQUAL_KAPPA = 0.005  # a smaller difference is chance
 

@@ -110,7 +110,10 @@ class LabelledCube:
         whites = [
             self._flat_fielded(line)[:, sample] for line, sample in zip(lines[usable], samples[usable], strict=True)
         ]
-        recording.profile = profile.replace(white=np.nan_to_num(np.median(whites, axis=0))[:, None])
+        # A median of shapes, as a hot pixel would spoil a mean, and one of counts would keep a single pixel's noise.
+        levels = np.nanmean(whites, axis=1, keepdims=True)
+        white = np.median(whites / levels, axis=0) * levels.mean()
+        recording.profile = profile.replace(white=np.nan_to_num(white)[:, None])
         return recording
 
     def _flat_fielded(self, line: int) -> Array:

@@ -72,7 +72,7 @@ def read_inputs(
         raise UnsuitableInputError("Give at least one labelled cube, flight or spectral library.")
     for path, some in reviews.items():
         if not any(reviews_of(recording, some) for recording in recordings):
-            raise UnsuitableInputError(f"{path} holds no review of the flights given.")
+            raise UnsuitableInputError(f"{path} holds no review of the flights or cubes given.")
     for recording in recordings:
         if not has_labels(recording) and not reviews_of(recording, all_reviews):
             raise UnsuitableInputError(
