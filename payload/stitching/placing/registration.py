@@ -16,6 +16,11 @@ MIN_SPREAD = 0.08  # of the picture's height; tracks on one floating item say no
 MAX_SCALE_CHANGE = 1.35  # between consecutive pictures
 TRACK_WINDOW_PX = 15
 MAX_TRACK_ERROR_PX = 1.0
+LATTICE_PX = 24
+CONTRAST = 30.0  # grey levels from the local mean, on average
+MAX_UNLIKENESS = 0.7  # of a tracked patch, in contrasts; unrelated patches differ by about 1.4
+SETTLED_PX = 5.0  # tracking is sure up to this; a larger correction, as after a sharp tilt, is checked by another pass
+MAX_PASSES = 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ def find_features(picture: Array) -> Features:
         grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     # Only the fine detail is kept, at a fixed contrast, so that vignetting and changes of exposure do not count.
     detail = grey.astype(np.float32) - cv2.blur(grey.astype(np.float32), (31, 31))
-    grey = (128 + detail * (30 / max(float(np.abs(detail).mean()), 1.0))).clip(0, 255).astype(np.uint8)
+    grey = (128 + detail * (CONTRAST / max(float(np.abs(detail).mean()), 1.0))).clip(0, 255).astype(np.uint8)
     keys, descriptors = cv2.ORB.create(FEATURES, nlevels=2, edgeThreshold=16).detectAndCompute(grey, None)
     return Features(grey, np.array([key.pt for key in keys], np.float32).reshape(-1, 2), descriptors)
 
@@ -48,27 +53,42 @@ def register(earlier: Features, later: Features) -> Floats | None:
 
     Matched features give the turn and shift; tracking them between the pictures so aligned gives the last pixel.
     """
-    rough = _match(earlier, later)
-    if rough is None:
+    homography = _match(earlier, later)
+    for _ in range(MAX_PASSES):
+        if homography is None or (tracks := _track(earlier, later, homography)) is None:
+            return None
+        correction, moved_px = tracks
+        homography = homography @ correction
+        if moved_px <= SETTLED_PX:
+            return homography
+    return None
+
+
+def _track(earlier: Features, later: Features, homography: Floats) -> tuple[Floats, float] | None:
+    """The correction to a homography, and how far that moves the edge of what the pictures share."""
+    size, window = later.grey.shape[::-1], (TRACK_WINDOW_PX, TRACK_WINDOW_PX)
+    aligned = cv2.warpPerspective(earlier.grey, homography, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    # An even lattice too, because the strongest features crowd on a few items and would set the turn alone.
+    lattice = np.mgrid[tuple(slice(TRACK_WINDOW_PX, side - TRACK_WINDOW_PX, LATTICE_PX) for side in size)]
+    points = np.vstack([lattice.reshape(2, -1).T, later.points[:: len(later.points) // (2 * MIN_TRACKS) + 1]])
+    points = points.astype(np.float32)[:, None]
+    there = cv2.perspectiveTransform(points, homography)[:, 0]
+    shared = points[((there > TRACK_WINDOW_PX) & (there < np.array(size) - TRACK_WINDOW_PX)).all(axis=1)]
+    if len(shared) < MIN_TRACKS:
         return None
-    height, width = later.grey.shape
-    aligned = cv2.warpAffine(earlier.grey, rough[:2], (width, height), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    # An even lattice, because the strongest features crowd on a few items and would set the turn alone.
-    lattice = np.mgrid[TRACK_WINDOW_PX : width - TRACK_WINDOW_PX : 22, TRACK_WINDOW_PX : height - TRACK_WINDOW_PX : 22]
-    points = lattice.reshape(2, -1).T.astype(np.float32)
-    there = points @ rough[:2, :2].T + rough[:2, 2]
-    points = points[((there > TRACK_WINDOW_PX) & (there < np.array([width, height]) - TRACK_WINDOW_PX)).all(axis=1)]
-    points = np.concatenate([points, later.points[:: max(len(later.points) // (2 * MIN_TRACKS), 1)]])
-    window = (TRACK_WINDOW_PX, TRACK_WINDOW_PX)
-    tracked, found, _ = cv2.calcOpticalFlowPyrLK(later.grey, aligned, points, points.copy(), winSize=window, maxLevel=1)
-    points, tracked = points[found[:, 0] == 1], tracked[found[:, 0] == 1]
+    tracked, found, unlike = cv2.calcOpticalFlowPyrLK(
+        later.grey, aligned, shared, shared.copy(), winSize=window, maxLevel=1
+    )
+    alike = (found == 1) & (unlike < MAX_UNLIKENESS * CONTRAST)
+    points, tracked = shared[alike], tracked[alike]
     if len(points) < MIN_TRACKS:
         return None
-    fine, agree = cv2.findHomography(points, tracked, cv2.RANSAC, MAX_TRACK_ERROR_PX)
-    if fine is None or agree.sum() < MIN_TRACKS:
+    correction, agree = cv2.findHomography(points, tracked, cv2.RANSAC, MAX_TRACK_ERROR_PX)
+    if correction is None or agree.sum() < MIN_TRACKS:
         return None
-    spread_px = np.sqrt(np.linalg.eigvalsh(np.cov(points[agree[:, 0] == 1].T))[0].clip(0))
-    return np.asarray(rough @ fine) if spread_px >= MIN_SPREAD * height else None
+    if np.linalg.eigvalsh(np.cov(points[agree[:, 0] == 1].T))[0] < (MIN_SPREAD * size[1]) ** 2:
+        return None
+    return correction, float(np.abs(cv2.perspectiveTransform(shared, correction) - shared).max())
 
 
 def _match(earlier: Features, later: Features) -> Floats | None:

@@ -10,9 +10,10 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from payload.stitching.pictures import Pictures
+from payload.stitching.placing.odometry import camera_path, path_views
 from payload.stitching.placing.registration import WORKING_WIDTH_PX, Features, find_features, register, slit_frame
 from payload.stitching.placing.swaths import Swaths
-from wrackline.arrays import Array, Floats
+from wrackline.arrays import Floats
 from wrackline.detection.items import max_line_gap_m
 from wrackline.detection.window import TYPICAL_PIXEL_M
 from wrackline.formats.recordings import Recording
@@ -20,7 +21,6 @@ from wrackline.workers import Workers
 
 ASSUMED_HEIGHT_M = 10.0  # the paper's, and the height of TYPICAL_PIXEL_M
 PAIRS_PER_TASK = 16
-COURSE_S = 3.0  # the course is averaged this long each way, which is longer than the aircraft's wobble
 MAX_LISTED_GAPS = 5
 
 
@@ -30,7 +30,7 @@ def place_by_pictures(recording: Recording, pictures: Pictures, height_m: float 
     half_swath = (
         math.tan(math.radians(mount.fov_deg) / 2) if mount else TYPICAL_PIXEL_M * samples / 2 / ASSUMED_HEIGHT_M
     )
-    half_swath_m = half_swath * (height_m or ASSUMED_HEIGHT_M)
+    height_m = height_m or ASSUMED_HEIGHT_M
     searched = recording.stamps(range(recording.lines))["searching"]
 
     tasks = [
@@ -39,33 +39,31 @@ def place_by_pictures(recording: Recording, pictures: Pictures, height_m: float 
     ]
     motions = [motion for part in workers.map(partial(_motions, pictures), tasks) for motion in part]
     strips: list[Swaths] = []
-    gaps: list[Array] = []
+    gaps: list[str] = []
     for first, stop, steps in _runs(motions):
         times_s, line_times_s = pictures.times_s[first:stop], pictures.line_times_s
         lines = np.flatnonzero(searched & (line_times_s >= times_s[0]) & (line_times_s < times_s[-1]))
         if len(lines) and not steps:
-            gaps.append(lines)
+            gaps.append(f"{lines[0]}-{lines[-1]}" if len(lines) > 1 else str(lines[0]))
+        elif strips and not steps and searched[strips[-1].lines[-1] + 1 :][:1].any():
+            gaps.append(str(strips[-1].lines[-1] + 1))  # between two lines
         elif len(lines):
-            x, y, turn = PchipInterpolator(times_s, _chain(np.array(steps), times_s))(line_times_s[lines]).T
-            views = np.array(
-                [[np.cos(turn), -np.sin(turn), x], [np.sin(turn), np.cos(turn), y], [0 * x, 0 * x, 1 + 0 * x]]
-            )
-            views[:2] *= half_swath_m
-            strips.append(Swaths(lines, views.transpose(2, 0, 1), samples))
+            path = PchipInterpolator(times_s, camera_path(np.array(steps), half_swath))(line_times_s[lines])
+            strips.append(Swaths(lines, path_views(path, half_swath, height_m), samples))
     if not strips:
         return Swaths(np.empty(0, int), np.empty((0, 3, 3)), samples)
 
     notes = [
         "The lines were placed by the RGB pictures, in local coordinates: north is unknown, and the scale"
-        f" takes the camera to be {height_m or ASSUMED_HEIGHT_M:g} m above the ground (--height-m)."
+        f" takes the camera to be {height_m:g} m above the ground (--height-m)."
     ]
     if gaps:
-        listed = ", ".join(f"{gap[0]}-{gap[-1]}" for gap in gaps[:MAX_LISTED_GAPS])
+        listed = ", ".join(gaps[:MAX_LISTED_GAPS])
         notes.append(
             f"The RGB pictures could not be registered at lines {listed}{' and more' * (len(gaps) > MAX_LISTED_GAPS)},"
             " as over open water; a new strip starts after each gap."
         )
-    return replace(_side_by_side(strips, 2 * half_swath_m), notes=notes)
+    return replace(_side_by_side(strips, 2 * half_swath * height_m), notes=notes)
 
 
 def _motions(pictures: Pictures, numbers: range) -> list[Floats | None]:
@@ -93,32 +91,12 @@ def _runs(motions: list[Floats | None]) -> Iterator[tuple[int, int, list[Floats]
         first += len(run)
 
 
-def _chain(motions: Floats, times_s: Floats) -> Floats:
-    """Each picture's x, y and turn from the first, with only the shift and turn of each motion.
-
-    A tilted camera sees the near ground pass faster than the far. That shear would pass for a steady turn and
-    bend the strip, but it leaves the direction of travel as it is, so the turn is measured on that direction.
-    """
-    motions = motions / motions[:, 2:, 2:]
-    shifts = motions[:, :2, 2]
-    stretches = motions[:, :2, :2] - shifts[:, :, None] * motions[:, 2:, :2]
-    travelled = np.concatenate([[0], (shifts @ [1, 1j]).cumsum()])
-    course = np.interp(times_s[1:] + COURSE_S, times_s, travelled) - np.interp(
-        times_s[:-1] - COURSE_S, times_s, travelled
-    )
-    course = np.exp(1j * np.angle(course))
-    turned = (stretches @ np.stack([course.real, course.imag], axis=1)[:, :, None])[:, :, 0] @ [1, 1j]
-    turns = np.concatenate([[0], np.angle(turned / course).cumsum()])
-    places = np.concatenate([[0], (shifts @ [1, 1j] * np.exp(1j * turns[:-1])).cumsum()])
-    return np.column_stack([places.real, places.imag, turns])
-
-
 def _side_by_side(strips: list[Swaths], swath_m: float) -> Swaths:
     """Far enough apart that no item, filling or picture reaches from one strip to the next."""
     space_m = max(swath_m, 2 * max_line_gap_m(strips[0].sample_m))
     left_m = 0.0
     for strip in strips:
-        strip.views[:, 0, 2] += left_m - strip.ends[0].min()
+        strip.views[:, 0] += (left_m - strip.ends[0].min()) * strip.views[:, 2]
         left_m += np.ptp(strip.ends[0]) + space_m
     lines, views = (
         np.concatenate(each) for each in zip(*((strip.lines, strip.views) for strip in strips), strict=True)
