@@ -6,6 +6,7 @@ The cameras replay a tape, so that rendering costs nothing. The INS and the grou
 
 import multiprocessing
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -160,6 +161,10 @@ def figures(scale: float = 1.0) -> Iterator[Figure]:
     yield Figure("At 330 lines/s: lines dropped", fast["dropped"], "lines", at_most=0)
     yield Figure("At 330 lines/s: share of one core", fast["cpu_percent"], "%")
     yield Figure("At 330 lines/s: item's last line to ground station, worst", fast["delay_s"], "s", at_most=0.5)
+    kills = max(round(20 * scale), 1)
+    command = [sys.executable, "-m", "tests.payload.onboard.killed_flights", str(kills), "threaded"]
+    lost_s = max(map(float, subprocess.check_output(command).split()))
+    yield Figure(f"SIGKILL at {kills} random moments: most lost", lost_s, "s", at_most=1)
     lines = round(150_000 * scale)
     early_mb, late_mb, lines_per_s = endurance(lines)
     yield Figure(f"Memory growth from {lines // 10:,} to {lines:,} lines", late_mb - early_mb, "MB", at_most=10)

@@ -12,7 +12,7 @@ from wrackline.arrays import Floats, Records
 from wrackline.geometry.poses import MAX_POSE_GAP_S, POSE_DTYPE, Pose, interpolate
 
 MAX_POSE_DELAY_S = 0.25  # from a pose's moment to its arrival
-REMEMBERED_POSES = 6000  # half a minute at 200 Hz: longer than a line ever waits to be searched
+REMEMBERED_POSES = 6000  # a minute at 100 Hz: longer than a line ever waits to be searched
 _TIME = attrgetter("time_s")
 
 

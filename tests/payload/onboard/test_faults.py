@@ -17,6 +17,7 @@ from simulator.scenes.light import DARKNESS, sun
 from simulator.scenes.routes import sortie
 from tests.payload.onboard.bench import STATED_GROUND, Bench, all_stamps, crates, within
 from wrackline.formats.flights import LOG
+from wrackline.spectra.profile import SensorProfile
 
 FRAME_BYTES = 320 * 256 * 2
 
@@ -175,9 +176,9 @@ def test_detection_too_slow_still_records_every_line(tmp_path, monkeypatch):
 def test_frames_that_do_not_fit_the_profile_are_reported(tmp_path):
     simulation = crates(3)
     bench = Bench(
-        tmp_path, simulation, profile=simulation.profile.replace(transposed=not simulation.profile.transposed)
+        tmp_path, simulation, profile=SensorProfile(samples=240, wavelengths_nm=simulation.profile.wavelengths_nm)
     ).fly()
-    assert "are 256 x 320, but the sensor profile is for 320 x 256" in bench.told_at(3)
+    assert "but the sensor profile is for 320 x 240" in bench.told_at(3)
     assert bench.counts.not_recorded == bench.counts.lines
 
 
