@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
 
 class Figure(NamedTuple):
     what: str

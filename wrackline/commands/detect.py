@@ -13,6 +13,7 @@ from wrackline.commands import options
 @options.sensitivity
 @options.reading
 @click.option("--threads", type=click.IntRange(min=1), metavar="N", help="[default: one per core, up to 4]")
+@options.clean_up
 @options.overwrite
 def command(
     path: Path,
@@ -20,6 +21,7 @@ def command(
     model: str | None,
     sensitivity: float | None,
     threads: int | None,
+    clean_up: bool,
     overwrite: bool,
     **reading: Any,
 ) -> None:
@@ -39,6 +41,7 @@ def command(
             model=model,
             sensitivity=sensitivity,
             options=ReadOptions(**reading),
+            clean_up=clean_up,
             overwrite=overwrite,
             threads=threads,
             progress=progress,

@@ -24,6 +24,11 @@ sensitivity = click.option(
     type=click.FloatRange(0, 1),
     help="Higher finds fainter items and raises more false alerts.  [default: as flown, or 0.5]",
 )
+clean_up = click.option(
+    "--clean-up",
+    is_flag=True,
+    help="Smooth the class map of a dense cube, such as a conveyor scan. Erases small items.",
+)
 
 _READING = [
     click.option("--dark", metavar="FILE|LEVEL", help="Dark level of raw counts: a capped cube or a number."),

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 
 from wrackline.arrays import Array, Floats
+from wrackline.models.p1ch import P1ch
 
 KERNEL_TILE_VALUES = 65_536  # a tile of kernel values stays in a core's own cache between its three passes
 LEAST_EXPONENT = np.float32(-60)  # far smaller kernel values are denormal, and a hundred times slower
@@ -137,4 +138,4 @@ class SupportVectorMachines:
         return (rows * self.gamma / math.log(2)).astype(np.float32)
 
 
-KINDS: dict[str, type[Scorer]] = {kind.kind: kind for kind in (Discriminants, SupportVectorMachines, Network)}
+KINDS: dict[str, type[Scorer]] = {kind.kind: kind for kind in (Discriminants, SupportVectorMachines, Network, P1ch)}

@@ -4,8 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from wrackline.lines import Lines
-from wrackline.detection.pipeline import Detections
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +11,14 @@ import numpy as np
 from wrackline.arrays import Codes
 from wrackline.classes import POLYMER_NAMES, UNUSABLE
 from wrackline.detection.alerts import Alert, current_alerts
+from wrackline.detection.pipeline import Detections
 from wrackline.errors import OutputExistsError
 from wrackline.formats.class_maps import create_class_map
 from wrackline.formats.flights import ALERT_JSON
 from wrackline.formats.outputs import refuse_existing, staged
 from wrackline.formats.recordings import ReadOptions, Recording
 from wrackline.geometry.footprints import searched_only
+from wrackline.lines import Lines
 from wrackline.progress import Progress, no_progress
 from wrackline.results.overview import Overview
 from wrackline.results.search import Search, model_for

@@ -1,0 +1,1 @@
+"""Choosing bands, intervals, or filters for a cheaper multispectral camera."""
