@@ -65,7 +65,7 @@ class Selection(BaseModel):
 
 def select(samples: Samples, request: Request, compare: bool = False) -> Selection:
     """With `compare`, every number of filters is tried even when one is asked for, and mRMR beside it."""
-    measured = samples.measured.all(axis=0)
+    measured = np.asarray(samples.measured.all(axis=0))
     filters = _on_offer(request, measured)
     samples = samples[samples.spectra[:, measured].mean(axis=1) > 0]
     spectra = samples.spectra / samples.spectra[:, measured].mean(axis=1, keepdims=True)

@@ -39,7 +39,7 @@ class Net(nn.Module):
 
     def __init__(self, features: int, polymers: int, seed: int) -> None:
         super().__init__()
-        self.stems = [nn.Conv1d(*CHANNELS[index : index + 2], 3, padding=1) for index in (0, 1)]
+        self.stems = [nn.Conv1d(CHANNELS[index], CHANNELS[index + 1], 3, padding=1) for index in (0, 1)]
         self.blocks = [Block(*CHANNELS[index : index + 2]) for index in (2, 3)]
         self.registered = nn.ModuleList([*self.stems, *self.blocks])
         self.dense1 = nn.Linear(CHANNELS[-1] * math.ceil(features / 4), DENSE_WIDTH)
