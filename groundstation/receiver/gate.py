@@ -16,6 +16,7 @@ from wrackline.link.packets import LINK_VERSION, Kind, Packet, seal, unseal
 MAX_SESSIONS = 256  # forgetting one is safe: its drone says hello again, and sends what was not acknowledged
 MAX_UNFINISHED = 4096  # messages of one session that lack parts; four times what a drone's queue holds
 WRONG_KEY_PACKETS = 5  # so many refused, with none accepted, is more than noise
+UNANSWERED_HELLOS = 10  # even a bad link lets one answer in so many through
 
 
 class Routed(NamedTuple):
@@ -31,6 +32,7 @@ class Gate:
         self._sessions: dict[bytes, Session] = {}  # by ticket
         self._runs: dict[tuple[bytes, bytes], Session] = {}  # by key and run
         self._name_owners: dict[str, bytes] = {}
+        self._hellos = 0
         self._store_problem: str | None = None
         self._version_problem: str | None = None
 
@@ -41,6 +43,8 @@ class Gate:
             problems.append(
                 "Packets arrive, but none fits the link key: check the key, and a serial radio's baud rate."
             )
+        if self._hellos >= UNANSWERED_HELLOS and not self.counts["received"]:
+            problems.append("A drone calls, but does not hear the answer: the link must carry both directions.")
         return [problem for problem in problems if problem]
 
     def take(self, arrivals: Iterable[Routed], now_s: float) -> list[Routed]:
@@ -80,6 +84,7 @@ class Gate:
             self._sessions[session.ticket] = self._runs[key, session.run] = session
         if not self._admit(session, hello):
             return []
+        self._hellos += 1
         return [Routed(seal(Packet(Kind.WELCOME, session.run, hello.counter, session.ticket), key), route)]
 
     def _distinct_name(self, drone: str, key: bytes) -> str:

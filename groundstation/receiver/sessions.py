@@ -11,7 +11,7 @@ from wrackline.link.packets import SESSION_BYTES, Kind, Packet, Window, seal
 
 ACK_S = 0.5  # a radio shares its air time between the two directions, so acknowledgements are pooled
 ACK_PACKETS = 64  # but a fast link gets one for every so many packets
-ACK_OVERLAP_PACKETS = 8  # each also repeats the ones before, in case the last was lost
+ACK_OVERLAP_PACKETS = 8  # each also repeats the two before it and this much more, in case they were lost
 
 
 class Received(NamedTuple):
@@ -56,7 +56,8 @@ class Session:
         """Ask only when all that was taken is stored."""
         if not self._unacknowledged or (now_s - self._ack_s < ACK_S and len(self._unacknowledged) < ACK_PACKETS):
             return None
-        summary = self.window.summary(min(self._unacknowledged) - ACK_OVERLAP_PACKETS)
+        overlap = ACK_OVERLAP_PACKETS + 2 * len(self._unacknowledged)
+        summary = self.window.summary(min(self._unacknowledged) - overlap)
         self._unacknowledged, self._ack_s, self._acks = [], now_s, self._acks + 1
         return seal(Packet(Kind.ACK, self.ticket, self._acks, summary), self.key)
 

@@ -76,7 +76,7 @@ class Uplink:
                 waiting=outbox.waiting(*Lane),
                 unsaved=len(outbox.changes) + self._saving,
                 dropped=outbox.dropped,
-                problem=self._channel.problem or self._journal.problem,
+                problem=" ".join(filter(None, (self._channel.problem, self._journal.problem))) or None,
             )
 
     def announce(self, manifest: Manifest) -> None:

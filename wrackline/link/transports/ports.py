@@ -52,7 +52,8 @@ class UdpPort:
         if select.select([self._socket], [], [], POLL_S)[0]:
             with suppress(BlockingIOError, ConnectionResetError):  # the second is how Windows says nobody listens
                 for _ in range(MAX_BATCH):
-                    arrivals.append(Arrival(*self._socket.recvfrom(_READ_BYTES)))
+                    data, sender = self._socket.recvfrom(_READ_BYTES)
+                    arrivals.append(Arrival(data, None if self._remote else sender))
         return arrivals
 
     def write(self, data: bytes, peer: Any = None) -> int:

@@ -1,0 +1,1 @@
+"""A simulated survey through the real loop, link and ground station."""
