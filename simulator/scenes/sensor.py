@@ -31,6 +31,7 @@ class Sensor:
     first_nm: float = 901.25
     last_nm: float = 1698.75
     bow_nm: float = 0.0  # of the middle band, from a straight dispersion
+    twist_nm: float = 0.0  # the largest departure from that parabola
     smile_nm: float = 0.0  # of the slit's ends, from its middle
     tilt_nm: float = 0.0  # of its starboard end, and the opposite at its port end
     fwhm_nm: float = 6.0
@@ -61,6 +62,7 @@ class Sensor:
             smile_nm=random.uniform(1, 2.5) * random.choice([-1, 1]),
             tilt_nm=random.uniform(-1, 1),
             vignetting=random.uniform(0.15, 0.35),
+            twist_nm=random.uniform(-0.5, 0.5),
             gain_spread=0.03,
             bad_share=0.006,
             seed=seed,
@@ -70,7 +72,9 @@ class Sensor:
     @cached_property
     def wavelengths_nm(self) -> Floats:
         """At the middle of the slit."""
-        return np.linspace(self.first_nm, self.last_nm, BANDS) + self.bow_nm * (1 - np.linspace(-1, 1, BANDS) ** 2)
+        place = np.linspace(-1, 1, BANDS)
+        bend_nm = (self.bow_nm + 2.6 * self.twist_nm * place) * (1 - place**2)
+        return np.linspace(self.first_nm, self.last_nm, BANDS) + bend_nm
 
     @cached_property
     def slit_position(self) -> Floats:

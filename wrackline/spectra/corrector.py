@@ -38,7 +38,7 @@ class Corrector:
         self._repair = _Repair.of(bad & ~self._dead_samples, profile.wavelengths_nm[self._rows])
         self._flat = None if profile.flat is None else self._pixel_map(profile.flat, 1).astype(np.float32)
         self._smile_nm = None if profile.smile_nm is None else self._resample_map(profile.smile_nm)
-        self._margin = _margin_pixels(profile)
+        self._margin = np.flatnonzero(unlit_pixels(profile))
         self._unit_response = self._resample(np.ones((1, len(self._rows), profile.samples), np.float32))[0]
         self._batch_lines = max(1, CACHE_BYTES // (4 * len(self._rows) * profile.samples))
         self._dark = lru_cache(maxsize=4)(self._resampled_dark)
@@ -170,10 +170,10 @@ def _banded_products(weights: Floats) -> list[tuple[slice, slice, Floats]]:
     return products
 
 
-def _margin_pixels(profile: SensorProfile) -> Array:
-    """Flat indices of the good pixels that light never reaches."""
+def unlit_pixels(profile: SensorProfile) -> Bools:
+    """The good pixels that light never reaches."""
     unlit = np.ones(profile.shape, bool)
     unlit[:, max(profile.slit[0] - MARGIN_GUARD_SAMPLES, 0) : profile.slit[1] + MARGIN_GUARD_SAMPLES] = False
     if profile.bad_pixels is not None:
         unlit &= ~profile.bad_pixels.astype(bool)
-    return np.flatnonzero(unlit)
+    return unlit

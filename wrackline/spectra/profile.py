@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError, model_validator
 
 from wrackline.arrays import Array, Bools, Floats
-from wrackline.errors import FormatError, first_problem
+from wrackline.errors import FormatError, UnsuitableInputError, first_problem
 from wrackline.formats.archives import read_archive, write_archive
 from wrackline.geometry.mount import Mount
 from wrackline.geometry.rgb_alignment import RgbAlignment
@@ -67,6 +67,13 @@ class SensorProfile(BaseModel):
 
     def replace(self, **changes: Any) -> "SensorProfile":
         return SensorProfile(**(dict(self) | changes))
+
+    def check_fits(self, shape: tuple[int, ...], subject: str) -> None:
+        if shape not in (self.shape, self.shape[::-1]):
+            raise UnsuitableInputError(
+                f"{subject} has frames of {shape[0]} x {shape[1]}, but the profile is for {self.shape[0]} x"
+                f" {self.samples}."
+            )
 
     def orient(self, frames: Array) -> Array:
         """Frames as the camera sends them, turned to (..., bands, samples).

@@ -1,0 +1,1 @@
+"""Measuring which wavelength each pixel sees."""
