@@ -59,17 +59,17 @@ class Grid:
 
     def to_pixels(self, points: Floats) -> Floats:
         """Columns and rows (2, ...) of map coordinates; a pixel's centre is at a half."""
-        return np.array([points[0] - self.west_m, self.north_m - points[1]]) / self.pixel_m
+        return np.array([(points[0] - self.west_m) / self.pixel_m, (self.north_m - points[1]) / self.pixel_m])
 
     def touches(self, low: Floats, high: Floats, owners: Array) -> Array:
         """Distinct keys for `by_tile`: each tile that a box (2, n), in pixels, touches, with that box's owner."""
         last = np.array(self.tiles[::-1])[:, None] - 1
-        low, high = ((corner // TILE_PX).clip(0, last).astype(np.int64) for corner in (low, high))
-        across, down = high - low + 1
+        first, final = ((corner // TILE_PX).clip(0, last).astype(np.int64) for corner in (low, high))
+        across, down = final - first + 1
         counts = across * down
         box = np.repeat(np.arange(len(owners)), counts)
         row, column = np.divmod(np.arange(len(box)) - (counts.cumsum() - counts)[box], across[box])
-        return distinct(((low[1, box] + row) * self.tiles[1] + low[0, box] + column) << 32 | owners[box])
+        return distinct(((first[1, box] + row) * self.tiles[1] + first[0, box] + column) << 32 | owners[box])
 
     def by_tile(self, keys: Array) -> Iterator[tuple[Tile, Array]]:
         """Each touched tile with its owners, in Z order: neighbours come together, and a pyramid fills in turn."""

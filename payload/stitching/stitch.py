@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from payload.stitching.grid import Grid, Tile, covered_area_m2, plan_grid
-from payload.stitching.gridding import COVERAGE_NAMES, FILLED, SEEN, Gridder
+from payload.stitching.gridding import BLANK, COVERAGE_NAMES, FILLED, SEEN, Gridder
 from payload.stitching.pictures import Pictures
 from payload.stitching.placing.choice import open_recording, place
 from payload.stitching.settings import PlacedBy, StitchSettings
@@ -34,6 +34,7 @@ from wrackline.workers import Workers
 STITCH_VERSION = 1
 OUTPUTS = (names.CUBE, names.CLASSES, names.COVERAGE, names.ENVI_DATA, names.ENVI_HEADER, MOSAIC, QUICK_LOOK, SUMMARY)
 MAX_TILE_THREADS = 8  # each holds about 30 MB
+MAX_QUIET_SPOILT_SHARE = 0.02  # glints and a dead column or two are usual
 BYTES_PER_REPEAT = 8  # of a spectrum that a tile already holds, in all the layers
 
 
@@ -97,6 +98,10 @@ def stitch(
             gridder = Gridder(swaths, grid, fill_m)
             pixels = _write_tiles(gridder, spool, layers, look, workers, lambda done, of: progress(of + done, 2 * of))
         notes = recording.notes + swaths.notes
+        if (spoilt := pixels[BLANK] / max(pixels.sum(), 1)) > MAX_QUIET_SPOILT_SHARE:
+            notes.append(
+                f"{spoilt:.0%} of the ground is left blank, because its samples are saturated or hold no data."
+            )
         has_mosaic = pictures and write_mosaic(scratch / MOSAIC, pictures, swaths, grid.pixel_m, workers)
         if has_mosaic and recording.profile.rgb is None:
             notes.append(f"The profile does not align the RGB camera, so the scale of {MOSAIC} is a guess.")
@@ -157,7 +162,7 @@ def _read_lines(
 def _write_tiles(
     gridder: Gridder, spool: Spool, layers: Layers, look: QuickLook, workers: Workers, progress: Progress
 ) -> Array:
-    """Returns the number of pixels of each coverage code."""
+    """Returns the number of pixels of each coverage code. BLANK counts only those whose sample was spoilt."""
 
     def paint(task: tuple[Tile, Array]) -> Content | None:
         sources = gridder.sources(*task)
@@ -168,6 +173,6 @@ def _write_tiles(
         if content:
             layers.write(content)
             look.add(content.tile, content.colours, content.classes)
-            pixels += np.bincount(content.coverage.ravel(), minlength=len(pixels))
+            pixels += [content.spoilt_pixels, *(np.count_nonzero(content.coverage == code) for code in (SEEN, FILLED))]
         progress(done, tiles)
     return pixels

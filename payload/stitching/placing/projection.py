@@ -40,7 +40,7 @@ class Projection:
         self._unit_m = unit_m(crs)
 
     def of_degrees(self, lat_deg: Floats, lon_deg: Floats) -> Floats:
-        return np.array(self._transformer.transform(lon_deg, lat_deg)) * self._unit_m
+        return np.asarray(np.multiply(self._transformer.transform(lon_deg, lat_deg), self._unit_m))
 
     def of_ecef(self, points: Floats) -> Floats:
         return self.of_degrees(*to_geodetic(points)[:2])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import rasterio
 
 from payload.stitching.grid import TILE_PX, Grid, Tile
@@ -44,9 +45,7 @@ def create_envi(path: Path, grid: Grid, measured: Bools, pixels_per_sample: floa
     with path.open("r+b") as file:
         file.truncate(grid.width * grid.height * PIXEL_BYTES)
         yield EnviFile(file, grid)
-    lists = {"wavelength": STANDARD_NM, "fwhm": [STANDARD_FWHM_NM] * len(STANDARD_NM), "bbl": measured}
+    lists = {"wavelength": STANDARD_NM, "fwhm": np.full_like(STANDARD_NM, STANDARD_FWHM_NM), "bbl": measured * 1.0}
     text += f"pixels per sample = {pixels_per_sample:.2f}\nwavelength units = Nanometers\n"
-    text += "".join(
-        f"{key} = {{{', '.join(f'{float(each):g}' for each in values)}}}\n" for key, values in lists.items()
-    )
+    text += "".join(f"{key} = {{{', '.join(f'{each:g}' for each in values)}}}\n" for key, values in lists.items())
     header.write_text(text)

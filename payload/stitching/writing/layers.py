@@ -36,6 +36,7 @@ class Content:
     colours: Floats  # the quick look's three bands
     classes: Codes
     coverage: Codes
+    spoilt_pixels: int
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,15 @@ class Layers:
         unspoilt = table[:, :BANDS].any(axis=1)
         classes = np.where(unspoilt, table[:, BANDS], UNUSABLE).astype(np.uint8)
         spectra = table[:, :BANDS].take(index, axis=0)
+        coverage = sources.coverage * unspoilt.take(index)
         return Content(
             tile,
             self.cube.compress(spectra),
             spectra if self.envi else None,
             table[:, COLOUR_BANDS].take(index, axis=0),
             classes.take(index),
-            sources.coverage * unspoilt.take(index),
+            coverage,
+            int(np.count_nonzero(coverage != sources.coverage)),
         )
 
     def write(self, content: Content) -> None:

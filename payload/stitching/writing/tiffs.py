@@ -96,8 +96,8 @@ class TileFile:
             above.growing[1][top : top + TILE_PX // 2, left : left + TILE_PX // 2] = self._shrink(pixels)
 
     def finish(self) -> None:
-        for level in range(len(self._levels)):
-            self._flush(level)
+        for number in range(len(self._levels)):
+            self._flush(number)
         following = 0
         for level in reversed(self._levels):
             entries = self._directory(level)
