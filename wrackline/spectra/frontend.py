@@ -74,7 +74,9 @@ class Frontend:
 def check_coverage(wavelengths_nm: Floats, subject: str) -> None:
     known_nm = wavelengths_nm[np.isfinite(wavelengths_nm)]
     if not known_nm.size:
-        raise UnsuitableInputError(f"{subject} has no band with a known wavelength.")
+        raise UnsuitableInputError(
+            f"{subject} has no band with a known wavelength; `wrackline calibrate wavelength` measures them."
+        )
     covered_nm = GOOD_NM[covered_bands(known_nm)]
     if (
         len(covered_nm) < len(GOOD_NM) - MAX_MISSING_BANDS

@@ -53,6 +53,11 @@ def fit_centres(wavelengths_nm: Floats) -> Floats:
     return ordered[np.unique(ordered // MIN_STEP_NM, return_index=True)[1]]
 
 
+def sunlight_at(wavelengths_nm: Floats) -> Floats:
+    """Irradiance in bands of the standard width, for each of `WATER_AMOUNTS`."""
+    return np.array([np.interp(wavelengths_nm, _GRID_NM, light) for light in _sunlight()])
+
+
 class SunlightFit:
     """Compares spectra of standard width at `centres_nm` with sunlight of every shift and humidity."""
 
@@ -63,7 +68,7 @@ class SunlightFit:
         self._envelope = (clear / clear.sum(axis=1, keepdims=True)).T @ spread
         self._sharpen = _sharpening_matrix(centres_nm)
         at_nm = centres_nm + self._shifts_nm[:, None]
-        references = self._structure(np.array([np.interp(at_nm, _GRID_NM, light) for light in _sunlight()]))
+        references = self._structure(sunlight_at(at_nm))
         self._references = references / np.linalg.norm(references, axis=-1, keepdims=True)  # (humidity, shift, band)
         weak = references * (centres_nm < WEAK_BANDS_BELOW_NM)
         self._weak_depth = weak / np.square(weak).sum(axis=-1, keepdims=True).clip(min=1e-12)
@@ -106,12 +111,19 @@ def sunlit_dark_level(wavelengths_nm: Floats, pixels: Floats) -> float | None:
 
 
 @cache
-def _sunlight() -> Floats:
-    """Irradiance (humidity, wavelength) on `_GRID_NM`, blurred to the standard width."""
+def reference_sunlight() -> tuple[Floats, Floats, Floats]:
+    """Wavelengths 1 nm apart, and the irradiance at each above the air and on the ground."""
     package = find_spec("pvlib")  # importing it would take a second
     assert package and package.origin
     table = np.loadtxt(Path(package.origin).with_name("data") / "ASTMG173.csv", delimiter=",", skiprows=2)
     above_air, on_ground = (np.interp(_GRID_NM, table[:, 0], table[:, column]) for column in (1, 2))
+    return _GRID_NM, above_air, on_ground
+
+
+@cache
+def _sunlight() -> Floats:
+    """Irradiance (humidity, wavelength) on `_GRID_NM`, blurred to the standard width."""
+    _, above_air, on_ground = reference_sunlight()
     blur = np.exp(-0.5 * (np.arange(-20, 21) * FWHM_PER_SIGMA / STANDARD_FWHM_NM) ** 2)
     lights = (above_air * (on_ground / above_air) ** amount for amount in WATER_AMOUNTS)
     return np.array([np.convolve(light, blur / blur.sum(), "same") for light in lights])
