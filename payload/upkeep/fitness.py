@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from payload.upkeep.checks import Finding, Level
 from wrackline.arrays import Array
@@ -40,11 +41,12 @@ def measure_lines_per_s(model: Model, profile: SensorProfile) -> float:
     """Line by line, as in flight. It counts this thread's own time, so a running payload does not spoil it."""
     pipeline, frames = Pipeline(profile, model), _busy_frame(model, profile)[None]
     took_s = []
-    for line in range(TIMED_LINES):
-        lines = Lines(frames, nominal_stamps(range(line, line + 1)), unlocated(1))
-        start_s = time.thread_time()
-        pipeline.process(lines)
-        took_s.append(time.thread_time() - start_s)
+    with threadpool_limits(1):
+        for line in range(TIMED_LINES):
+            lines = Lines(frames, nominal_stamps(range(line, line + 1)), unlocated(1))
+            start_s = time.thread_time()
+            pipeline.process(lines)
+            took_s.append(time.thread_time() - start_s)
     return 1 / max(float(np.median(took_s)), 1e-6)
 
 

@@ -49,7 +49,8 @@ class Solution:
         self._errors = errors
         self._unix_at_zero_s = unix_at_zero_s
         random = np.random.default_rng(seed)
-        self._radians_per_s = math.tau / np.exp(random.uniform(*np.log(PERIODS_S), size=(6, WAVES)))
+        shortest, longest = np.log(PERIODS_S)
+        self._radians_per_s = math.tau / np.exp(random.uniform(shortest, longest, (6, WAVES)))
         self._phases = random.uniform(0, math.tau, (6, WAVES))
         self._aligned = self._had_fix = False
 

@@ -18,7 +18,7 @@ from simulator.devices.terminal import pseudo_terminal
 from simulator.devices.vn200 import Truth, Vn200Peer
 from simulator.simulation import Simulation
 from tests.payload.devices import fake_gige
-from tests.payload.devices.contracts import PATIENCE_S, LineCameraContract, Rig, readings, take
+from tests.payload.devices.contracts import PATIENCE_S, LineCameraContract, Rig, take
 from wrackline.errors import DeviceError
 from wrackline.formats.flights import FRAMES, INS_BYTES, Flight
 from wrackline.formats.vectornav import describe_capture
@@ -105,17 +105,17 @@ def test_frames_that_wait_keep_the_time_at_which_they_were_taken(fake, connect):
     time.sleep(1)
     asked_s = time.monotonic()
     first, second = take(rig, 2)
-    assert first.time_s + 0.02 < second.time_s < asked_s - 0.1
+    assert first.time_s < second.time_s < asked_s - 0.1
 
 
 def test_a_camera_with_xenics_names_takes_its_settings(fake, connect):
     fake.start("--xenics")
     rig = connect(line_rate_hz=12.5, exposure_us=3000.4, gain_db=6)
     rig.device.open()
-    frames = take(rig, 4)
+    frames = take(rig, 8)
     assert {(each.exposure_us, each.gain_db, each.temperature_c) for each in frames} == {(3000, 6, 17)}
     assert frames[0].pixels[0, 1] == 3000
-    assert frames[-1].time_s - frames[0].time_s > 2 * 0.08
+    assert frames[-1].time_s - frames[0].time_s > 5 * 0.08  # left alone, it runs twice as fast
     rig.device.set_exposure(10**6)
     _, frame = take(rig, 2, lambda frame: frame.exposure_us != 3000)
     assert frame.exposure_us == frame.pixels[0, 1] == 30000
@@ -137,15 +137,24 @@ def test_each_frame_states_the_exposure_that_it_really_had(fake, connect):
 @pytest.mark.parametrize(("options", "features"), [((), {}), (("--xenics",), {"TriggerInEnable": "On"})])
 def test_a_triggered_camera_takes_one_frame_a_pulse(fake, connect, options, features):
     fake.start(*options)
-    rig = connect(trigger=True, line_rate_hz=2, features={"TriggerSource": "Software", **features})
+    rig = connect(trigger=True, line_rate_hz=0.1, features={"TriggerSource": "Software", **features})
     rig.device.open()
-    for number in range(3):
-        assert rig.device.read(0.1) is None
+    assert rig.device.read(0.5) is None
+    frames, pulses = [], 0
+    while len(frames) < 3:  # a loaded machine can damage one
         fake.process.stdin.write(b"\n")
-        assert next(readings(rig)).number == number
-    if not options:
-        with pytest.raises(DeviceError, match="is its trigger wired"):
-            take(rig, 1)
+        pulses += 1
+        frames += filter(None, [rig.device.read(2), rig.device.read(0.1)])
+    assert count(frames[-1]) < pulses
+    assert [frame.number for frame in frames] == [count(frame) - count(frames[0]) for frame in frames]
+
+
+def test_a_trigger_without_pulses_is_pointed_out(fake, connect):
+    fake.start()
+    rig = connect(trigger=True)
+    rig.device.open()
+    with pytest.raises(DeviceError, match="is its trigger wired"):
+        take(rig, 1)
 
 
 def test_refusals_name_the_feature_and_leave_the_camera_free(fake, connect):

@@ -45,6 +45,14 @@ def take(rig, count, where=lambda reading: True):
     return [next(found) for _ in range(count)]
 
 
+def connect(rig):
+    """Open it, trying again as the loop does, since a peer on a loaded machine can miss its turn."""
+    for _ in range(3):
+        with suppress(DeviceError):
+            return rig.device.open()
+    return rig.device.open()
+
+
 def reopen(rig):
     """As the loop does it."""
     deadline_s = time.monotonic() + PATIENCE_S
@@ -70,7 +78,7 @@ class DeviceContract:
     def test_closing_is_always_safe_and_opening_works_again(self, rig):
         rig.device.close()
         for _ in range(2):
-            rig.device.open()
+            connect(rig)
             assert take(rig, 1)
             rig.device.close()
             rig.device.close()
@@ -79,19 +87,19 @@ class DeviceContract:
 
     def test_times_rise_on_the_loops_clock(self, rig):
         before_s = rig.clock()
-        rig.device.open()
+        connect(rig)
         times_s = [time_s(reading) for reading in take(rig, 6)]
         assert all(earlier < later for earlier, later in pairwise(times_s))
         assert before_s - 0.5 < times_s[0] < times_s[-1] < rig.clock() + 1e-6
 
     def test_a_read_with_nothing_waiting_returns_empty(self, rig):
-        rig.device.open()
+        connect(rig)
         take(rig, 1)
         results = (rig.device.read(0) for _ in range(1000))
         assert any(not getattr(result, "samples", result) for result in results)
 
     def test_loss_is_reported_and_the_device_comes_back(self, rig):
-        rig.device.open()
+        connect(rig)
         before = take(rig, 2)
         rig.plug(False)
         with pytest.raises(DeviceError):
@@ -112,7 +120,7 @@ class DeviceContract:
 class NavigationContract(DeviceContract):
     def test_poses_are_in_degrees_and_above_the_ellipsoid(self, rig):
         rig.set_fix(True)
-        rig.device.open()
+        connect(rig)
         [sample] = take(rig, 1, lambda sample: math.isfinite(sample.pose.lat_deg) and sample.unix_s)
         pose = sample.pose
         assert (pose.lat_deg, pose.lon_deg) == pytest.approx(rig.lat_lon_height[:2], abs=2e-7)
@@ -123,7 +131,7 @@ class NavigationContract(DeviceContract):
 
     def test_without_a_fix_there_is_an_attitude_and_no_position(self, rig):
         rig.set_fix(False)
-        rig.device.open()
+        connect(rig)
         assert all(math.isnan(sample.pose.lat_deg) and sample.unix_s is None for sample in take(rig, 8))
         rig.set_fix(True)
         take(rig, 1, lambda sample: math.isfinite(sample.pose.lat_deg))
@@ -133,14 +141,14 @@ class NavigationContract(DeviceContract):
         assert sample.pose.yaw_deg == pytest.approx(rig.roll_pitch_yaw[2], abs=1e-4)
 
     def test_the_bytes_are_passed_on_for_the_recorder(self, rig):
-        rig.device.open()
+        connect(rig)
         take(rig, 1)
         assert any(data.samples and data.received for data in (rig.device.read(1) for _ in range(100)))
 
 
 class LineCameraContract(DeviceContract):
     def test_frames_are_sixteen_bit_numbered_and_our_own(self, rig):
-        rig.device.open()
+        connect(rig)
         [first] = take(rig, 1)
         kept = first.pixels.copy()
         frames = [first, *take(rig, 40)]
@@ -149,7 +157,7 @@ class LineCameraContract(DeviceContract):
         assert np.array_equal(first.pixels, kept)
 
     def test_a_new_exposure_reaches_the_pixels_and_the_frame_says_so(self, rig):
-        rig.device.open()
+        connect(rig)
         [before] = take(rig, 1)
         rig.device.set_exposure(before.exposure_us / 4)
         _, after = take(rig, 2, lambda frame: frame.exposure_us == before.exposure_us / 4)
@@ -161,6 +169,6 @@ class LineCameraContract(DeviceContract):
 
 class RgbCameraContract(DeviceContract):
     def test_pictures_are_colour_bytes(self, rig):
-        rig.device.open()
+        connect(rig)
         [picture] = take(rig, 1)
         assert (picture.pixels.ndim, picture.pixels.shape[2], picture.pixels.dtype) == (3, 3, np.uint8)

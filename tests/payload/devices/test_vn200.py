@@ -14,7 +14,7 @@ from payload.devices.vn200 import MAX_SILENCE_S, Vn200
 from simulator.devices.ports import InProcessPort
 from simulator.devices.terminal import pseudo_terminal
 from simulator.devices.vn200 import MIDSUMMER_NOON_UNIX_S, NO_ERRORS, Truth, Vn200Peer
-from tests.payload.devices.contracts import NavigationContract, Rig, reopen, take
+from tests.payload.devices.contracts import NavigationContract, Rig, connect, reopen, take
 from wrackline.errors import DeviceError
 from wrackline.formats.vectornav import Parser, encode_packet
 
@@ -81,7 +81,7 @@ class TestOverSerialPort(NavigationContract):
             yield rig_for(Vn200(Vn200Settings(port=name)), peer, shown)
 
     def test_a_second_reader_is_told_that_the_port_is_taken(self, rig, tmp_path):
-        rig.device.open()
+        connect(rig)
         with pytest.raises(DeviceError, match="ins is in use by another program"):
             Vn200(Vn200Settings(port=str(tmp_path / "ins"))).open()
         assert take(rig, 1)
