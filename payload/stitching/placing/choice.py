@@ -8,18 +8,19 @@ import numpy as np
 from payload.stitching.pictures import Pictures
 from payload.stitching.placing.navigated import place_by_navigation
 from payload.stitching.placing.swaths import Swaths
+from payload.stitching.placing.terrain import LOWEST_GROUND_M
 from payload.stitching.settings import StitchSettings
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.recordings import ReadOptions, Recording
 from wrackline.workers import Workers
 
 MIN_NAVIGATED_SHARE = 0.5  # of the searched lines; with fewer, the pictures are tried too
-LOWEST_GROUND_M = -600.0  # below any shore; it stands in for --ground-m until the DEM is read
 
 
 def open_recording(path: Path, options: ReadOptions, settings: StitchSettings) -> Recording:
     if settings.dem and options.ground_m is not None:
         raise UnsuitableInputError("--dem and --ground-m both give the ground; choose one.")
+    # Until the DEM is read, any level below the aircraft can stand in for --ground-m.
     recording = Recording(path, replace(options, ground_m=LOWEST_GROUND_M) if settings.dem and options.nav else options)
     recording.cube.require_lines()
     if not (recording.flight or options.nav):

@@ -9,7 +9,7 @@ from pyproj import CRS
 from payload.stitching.placing.outliers import believable
 from payload.stitching.placing.projection import Projection, local_utm, named_crs
 from payload.stitching.placing.swaths import CHUNK_LINES, Swaths
-from payload.stitching.placing.terrain import Terrain, read_terrain
+from payload.stitching.placing.terrain import MAX_EXTENSION_M, Terrain, read_terrain
 from payload.stitching.settings import StitchSettings
 from wrackline.arrays import Array, Floats, Records
 from wrackline.errors import UnsuitableInputError
@@ -18,7 +18,6 @@ from wrackline.geometry.earth import to_ecef
 from wrackline.geometry.footprints import footprints_from_poses
 from wrackline.lines import NOMINAL_LINE_RATE_HZ
 
-DEM_MARGIN_M = 20.0
 DEM_MARGIN_HEIGHTS = 3.0  # rays up to 70 degrees from straight down land within this many flying heights
 MAX_SCALE_ERROR = 0.05  # past this, a map's metres would mislead as pixel sizes and areas
 
@@ -45,9 +44,11 @@ def place_by_navigation(recording: Recording, settings: StitchSettings) -> Swath
     if terrain:
         swaths = swaths.subset(np.isfinite(swaths.widths_m))
         if not len(swaths):
-            raise UnsuitableInputError(f"{settings.dem}: no line of {recording.path} falls wholly on this DEM.")
+            raise UnsuitableInputError(f"{settings.dem}: no line of {recording.path} falls on this DEM.")
         if missed := len(lines) - len(swaths):
-            notes.append(f"{missed} of {recording.lines} lines do not fall wholly on the DEM.")
+            notes.append(f"{missed} of {recording.lines} lines fall off the DEM.")
+        if beyond := int((~terrain.states(swaths.ends)).any(axis=1).sum()):
+            notes.append(f"{beyond} of {recording.lines} lines reach past the DEM's heights, and take the nearest.")
     if abs((scale := _map_scale(projection, *middle)) - 1) > MAX_SCALE_ERROR:
         notes.append(f"Here a metre on the ground is {scale:.2f} m in {crs.name}; sizes and areas are the map's.")
     return replace(swaths, notes=notes)
@@ -86,7 +87,7 @@ def _terrain(settings: StitchSettings, crs: CRS, below: Floats, heights_m: Float
         low, high = below.min(axis=1) - margin_m, below.max(axis=1) + margin_m
         return read_terrain(settings.dem, crs, low, high, settings.geoid_m)
 
-    clearances_m = heights_m - read(DEM_MARGIN_M).height_at(below)
+    clearances_m = heights_m - read(MAX_EXTENSION_M).height_at(below)
     if np.isnan(clearances_m).all():
         raise UnsuitableInputError(f"{settings.dem} has no heights under the flight.")
     if np.nanmedian(clearances_m) <= 0:
@@ -94,7 +95,7 @@ def _terrain(settings: StitchSettings, crs: CRS, below: Floats, heights_m: Float
             f"{settings.dem} puts the ground {-np.nanmedian(clearances_m):.1f} m above the aircraft; check --geoid-m,"
             " and that the navigation's heights are above the ellipsoid."
         )
-    return read(DEM_MARGIN_M + DEM_MARGIN_HEIGHTS * float(np.nanmax(clearances_m)))
+    return read(MAX_EXTENSION_M + DEM_MARGIN_HEIGHTS * float(np.nanmax(clearances_m)))
 
 
 def _views(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import rasterio
 from pyproj import CRS, Transformer
@@ -13,11 +14,14 @@ from pyproj.exceptions import ProjError
 from rasterio.vrt import WarpedVRT
 
 from payload.stitching.placing.projection import unit_m
-from wrackline.arrays import Floats
+from wrackline.arrays import Bools, Floats
 from wrackline.errors import FormatError, UnsuitableInputError
+from wrackline.formats.envi import header_and_data
 
-MAX_CELLS = 16_000_000  # 64 MB; a finer DEM of a larger area is thinned
+MAX_CELLS = 9_000_000  # 36 MB; a finer DEM of a larger area is thinned
 MAX_CELL_M = 1.0  # a coarser DEM is interpolated to this, so that reprojecting it costs no accuracy
+MAX_EXTENSION_M = 20.0  # past its edge, and into its holes, a DEM keeps its nearest height this far
+LOWEST_GROUND_M, HIGHEST_GROUND_M = -600.0, 9000.0
 # Where a ray is tried, as shares of the camera's height above the ground right below it.
 MARCH = (0.25, 0.5, 0.7, 0.85, 1.0, 1.15, 1.35, 1.7, 2.5, 4.0, 8.0, 16.0)
 BISECTIONS = 5
@@ -27,6 +31,7 @@ _UNITS_M = {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200
 @dataclass(frozen=True)
 class Terrain:
     heights_m: Floats  # (rows, columns) above the ellipsoid; NaN where unknown
+    stated: Bools  # False where the height is taken from the nearest cell
     west_m: float
     north_m: float
     cell_m: float
@@ -35,8 +40,15 @@ class Terrain:
         """At map coordinates (2, ...), interpolated; NaN off the DEM."""
         from scipy.ndimage import map_coordinates  # slow to import, and level ground needs none of it
 
-        cells = np.array([self.north_m - points[1], points[0] - self.west_m]) / self.cell_m - 0.5
+        cells = self._cells(points) - 0.5
         return np.asarray(map_coordinates(self.heights_m, np.nan_to_num(cells, nan=-1), float, order=1, cval=np.nan))
+
+    def states(self, points: Floats) -> Bools:
+        """Whether the DEM itself has a height, at map coordinates that `height_at` knows."""
+        return np.asarray(self.stated[tuple(self._cells(points).astype(int))])
+
+    def _cells(self, points: Floats) -> Floats:
+        return np.array([(self.north_m - points[1]) / self.cell_m, (points[0] - self.west_m) / self.cell_m])
 
     def drape(self, cameras: Floats, level: Floats) -> Floats:
         """Where rays first meet the ground. They run from `cameras` (rows, 4) through `level` (2, rows, rays)."""
@@ -66,7 +78,7 @@ def read_terrain(path: Path, crs: CRS, low: Floats, high: Floats, geoid_m: float
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            with rasterio.open(path) as dem:
+            with rasterio.open(header_and_data(path)[1] if path.suffix.lower() == ".hdr" else path) as dem:
                 if not dem.crs:
                     raise UnsuitableInputError(f"{path} states no coordinate system, so it cannot serve as a DEM.")
                 return _on_map(path, dem, crs, low, high, geoid_m)
@@ -95,7 +107,17 @@ def _on_map(path: Path, dem: Any, crs: CRS, low: Floats, high: Floats, geoid_m: 
         heights_m = warped.read(1)
     heights_m *= dem.scales[0] * height_unit_m
     heights_m += dem.offsets[0] * height_unit_m + zero_m
-    return Terrain(heights_m, float(low[0]), float(high[1]), cell_m)
+    known = (heights_m > LOWEST_GROUND_M) & (heights_m < HIGHEST_GROUND_M)  # voids are not always declared
+    return Terrain(_extended(heights_m, known, cell_m), known, float(low[0]), float(high[1]), cell_m)
+
+
+def _extended(heights_m: Floats, known: Bools, cell_m: float) -> Floats:
+    """Coastal DEMs end at the water, whose level is that of their edge."""
+    if known.all() or not known.any():
+        return np.where(known, heights_m, np.nan)
+    unknown = (~known).view(np.uint8)
+    cells, nearest = cv2.distanceTransformWithLabels(unknown, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    return np.where(cells * cell_m <= MAX_EXTENSION_M, heights_m[known][nearest - 1], np.nan)
 
 
 def _zero_above_ellipsoid_m(path: Path, dem_crs: CRS, place: tuple[float, float]) -> float:

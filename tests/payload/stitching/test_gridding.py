@@ -55,6 +55,13 @@ def test_only_the_wild_positions_are_dropped(seed, wild, speed_m_s):
     assert set(np.flatnonzero(~believable(track, times_s))) == wild
 
 
+def test_a_wild_time_does_not_excuse_a_wild_position():
+    times_s = 1.7e9 + np.arange(100) / 12.5
+    track = np.outer(np.arange(100), [0.16, 0])
+    times_s[40], track[40] = 0, 3e5
+    assert np.flatnonzero(~believable(track, times_s)).tolist() == [40]
+
+
 def test_a_track_that_jumps_and_carries_on_is_kept():
     times_s = np.arange(300) / 12.5
     track = np.column_stack([2 * times_s, 8.0 * (times_s > 2) + 500.0 * (times_s > 18)])

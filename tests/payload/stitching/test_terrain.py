@@ -61,10 +61,13 @@ def test_heights_above_sea_level_are_never_taken_as_ellipsoidal(stitch, tmp_path
     assert cause in printed and "--geoid-m" in printed and "dem.tif" in printed
 
 
-def test_lines_over_a_hole_in_the_dem_are_left_out(stitch, tmp_path):
-    path = write_dem(tmp_path / "dem.tif", lambda north, _: np.where(north > 5, -9999, 48))
-    assert "do not fall wholly on the DEM" in stitch("--dem", path, "--geoid-m", 0)
-    assert north_east(tmp_path / "cube.tif", SCENE, *np.nonzero(read(tmp_path / "coverage.tif")))[0].max() < 5.2
+@pytest.mark.parametrize("void", [-9999, -32768])
+def test_the_water_beside_a_dem_takes_the_height_of_its_edge_but_only_nearby(stitch, tmp_path, void):
+    path = write_dem(tmp_path / "dem.tif", lambda north, _: np.where(north > -15, void, 48))
+    printed = stitch("--dem", path, "--geoid-m", 0)
+    assert "take the nearest" in printed and "fall off the DEM" in printed
+    north_m, east_m = north_east(tmp_path / "cube.tif", SCENE, *np.nonzero(read(tmp_path / "coverage.tif")))
+    assert 4 < north_m.max() < 5.5 and np.ptp(east_m[np.abs(north_m - 2) < 0.02]) == pytest.approx(3.7, abs=0.3)
 
 
 def test_a_dem_that_cannot_serve_is_named(stitch, tmp_path):
