@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The tests need only PyTorch's CPU build; pip takes it where its index or links offer one.
+TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
 .PHONY: demo test test-system lint benchmark
@@ -30,6 +32,6 @@ benchmark: .venv/installed-dev
 
 # pymrmr, the oracle of the mRMR tests, does not declare Cython and numpy as build requirements.
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[dev,cluster]'
+	$(BIN)/pip install --quiet '$(TORCH)' --editable '.[dev,cluster,deep]'
 	$(BIN)/pip install --quiet --no-build-isolation pymrmr
 	touch $@

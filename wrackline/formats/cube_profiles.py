@@ -16,6 +16,7 @@ PROBE_LINES = 16
 MAX_PROBE_VALUES = 600_000
 MIN_DARK_SHARE = 0.01  # of the mean level
 MIN_CLIPPED_BANDS = 4  # neighbouring bands at the very same highest value are clipping, not chance
+MIN_CLIPPED_STEP = 5e-4  # clipping has a corner, whereas a modelled spectrum glides into its flat top
 
 
 def profile_from_cube(cube: Cube) -> SensorProfile:
@@ -115,10 +116,10 @@ def _saturation(pixels: Array, dtype: np.dtype[np.generic], no_data: float | Non
     """The level at which spectra are cut flat, as with 12 bits stored in 16; else the type's largest value."""
     values = np.where(np.isfinite(pixels) & (pixels != no_data), pixels, 0)
     if len(values) > MIN_CLIPPED_BANDS and (top := values.max()) > 0:
+        values = values[:, (values == top).any(axis=0)]
         at_top = values == top
-        at_top = at_top[
-            :, at_top.any(axis=0) & ~at_top.all(axis=0)
-        ]  # a spectrum that is flat throughout is an ideal white
-        if np.lib.stride_tricks.sliding_window_view(at_top, MIN_CLIPPED_BANDS, axis=0).all(axis=-1).any():
+        flat = np.lib.stride_tricks.sliding_window_view(at_top, MIN_CLIPPED_BANDS, axis=0).all(axis=-1).any()
+        shoulders = np.concatenate([values[1:][at_top[:-1] & ~at_top[1:]], values[:-1][at_top[1:] & ~at_top[:-1]]])
+        if flat and shoulders.size and np.median(shoulders) < top * (1 - MIN_CLIPPED_STEP):
             return float(top)
     return float(np.iinfo(dtype.str).max) if dtype.kind in "iu" else None

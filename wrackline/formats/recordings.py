@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -35,12 +34,6 @@ class ReadOptions:
     nav: Path | None = None
     fov_deg: float | None = None
     ground_m: float | None = None
-
-    def absolute(self) -> "ReadOptions":
-        """The same options, usable from any working folder."""
-        files = {name: Path(value) for name, value in vars(self).items() if isinstance(value, str | Path)}
-        changes: dict[str, Any] = {name: path.resolve() for name, path in files.items() if path.exists()}
-        return replace(self, **changes)
 
 
 class Recording:

@@ -94,7 +94,6 @@ def detect(
         usable_share, flown_share = usable_pixels / max(flown_pixels, 1), flown_pixels / all_pixels
         summary = Summary(
             input=str(path.resolve()),
-            options=recording.options.absolute(),
             flight_id=recording.flight.manifest.id if recording.flight else None,
             model=classifier.name,
             model_digest=classifier.digest,

@@ -5,7 +5,6 @@ from pydantic import BaseModel
 
 from wrackline.arrays import Records
 from wrackline.detection.items import max_line_gap_m
-from wrackline.formats.recordings import ReadOptions
 from wrackline.geometry.footprints import unlocated
 
 SUMMARY_VERSION = 1
@@ -13,8 +12,7 @@ SUMMARY_VERSION = 1
 
 class Summary(BaseModel):
     version: int = SUMMARY_VERSION
-    input: str  # absolute, like the paths in `options`
-    options: ReadOptions
+    input: str
     flight_id: str | None
     model: str
     model_digest: str

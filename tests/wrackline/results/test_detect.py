@@ -14,7 +14,8 @@ from wrackline.classes import PE, PET, PP, PS, UNUSABLE
 from wrackline.geometry.poses import Pose
 
 PLASTICS = [(PE, 93, 144), (PET, 46, 278), (PET, 67, 240), (PP, 27, 217), (PP, 44, 210), (PS, 87, 175)]
-BACKGROUND = np.r_[8:19, 300:316]
+BACKGROUND = np.tile(np.isin(np.arange(320), np.r_[8:19, 300:316]), (6, 1))
+BACKGROUND[4, 8:19] = False  # listed with the rest, but PP: see the first test
 REPEATS = 12
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
@@ -53,7 +54,18 @@ def scores(classes):
         row[first : last + 1] = code
     truth = truth.repeat(REPEATS, axis=0)
     found = is_plastic(classes) & (truth > 0)
-    return found.sum() / (truth > 0).sum(), (classes == truth)[found].mean(), is_plastic(classes[:, BACKGROUND]).mean()
+    return (
+        found.sum() / (truth > 0).sum(),
+        (classes == truth)[found].mean(),
+        is_plastic(classes[BACKGROUND.repeat(REPEATS, axis=0)]).mean(),
+    )
+
+
+def test_the_listed_background_of_line_4_holds_polypropylene(shared_data):
+    frames, wavelengths_nm = real_frames(shared_data)
+    signal = (frames - 3400.0)[:, np.searchsorted(wavelengths_nm, [1090, 1195, 1290])]
+    depth = 1 - 2 * signal[:, 1] / (signal[:, 0] + signal[:, 2])
+    assert depth[4, 8:19].mean() > depth[4, 44:211].mean() > 0.1 > 3 * depth[BACKGROUND].mean()
 
 
 @pytest.mark.parametrize(("model", "least_recall", "least_named"), [([], 0.97, 0.98), (["--model", "svm"], 0.9, 0.9)])
@@ -107,6 +119,13 @@ def test_missing_saturated_and_bad_values_are_never_detections(scene, detect, tm
     classes = detect(header)
     assert (classes[12:28] == UNUSABLE).all()
     assert (classes[28:36, 80:230] == PET).all()
+
+
+def test_a_modelled_flat_top_is_not_saturation(detect, tmp_path):
+    wavelengths_nm = np.arange(900, 1701, 5)
+    spectrum = 0.6 - 0.2 * np.exp(-0.5 * ((wavelengths_nm - 1210) / 15) ** 2)
+    values = np.tile(spectrum.astype("<f4")[:, None], (4, 1, 6))
+    assert (detect(write_envi(tmp_path / "ideal.hdr", values, wavelengths_nm)) != UNUSABLE).all()
 
 
 def test_a_few_bands_may_be_missing_at_the_ends(scene, detect, tmp_path):
@@ -190,5 +209,7 @@ def test_bad_input_gets_one_sentence_and_leaves_no_result(wrackline, tmp_path):
 def test_info_describes_cubes_and_models(shared_data, wrackline):
     facts = json.loads(wrackline("info", shared_data / "cubes" / "ang20160910t185702_2rdn_img.hdr", "--json"))
     assert (facts["lines"], facts["samples"], facts["bands"], facts["wavelengths_nm"][0]) == (25, 30, 425, 376.44)
-    assert "wavelengths_nm: 222 from 953.5 to 1696.57" in wrackline("info", shared_data / "cubes" / "plastic-frames.raw")
+    assert "wavelengths_nm: 222 from 953.5 to 1696.57" in wrackline(
+        "info", shared_data / "cubes" / "plastic-frames.raw"
+    )
     assert json.loads(wrackline("info", "svm", "--json"))["name"] == "svm"
