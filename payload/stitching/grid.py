@@ -17,7 +17,7 @@ from wrackline.errors import UnsuitableInputError
 TILE_PX = 128  # 5 MB of spectra: smaller tiles lengthen the index, and larger ones pad a narrow strip with blanks
 MAX_TILES = 2**21  # 185,000 pixels square; an empty tile costs 12 bytes in each file and in every reader's memory
 MAX_SIDE_PX = 2**21
-MAX_COVERED_PIXELS = 10**9  # 15 hours of flight at 2 m/s and 2 cm
+MAX_COVERED_PIXELS = 10**9  # 40 hectares at 2 cm, or 15 hours of flight
 DEFAULT_FILL_M = 0.25  # closes the gaps of 2 m/s, even where a gust of pitch triples them
 DEFAULT_FILL_SAMPLES = 3.0  # takes over on high flights, whose samples are wider than that
 MAX_FILL_PX = 256  # every tile is worked on with this much margin

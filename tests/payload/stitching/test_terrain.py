@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import rasterio
-from pyproj import Transformer
+from pyproj import Transformer, datadir
 
 from simulator.scenes.scene import Scene
 from tests.payload.stitching.maps import nav_rows, north_east, numbered_cube, numbers, read, short_pass
@@ -9,6 +11,7 @@ from tests.payload.stitching.maps import nav_rows, north_east, numbered_cube, nu
 SCENE = Scene()
 SIMULATION = short_pass(heading_deg=0, wobble_deg=6)
 GEOID_M = 47.0
+GEOID_GRID = Path("/usr/share/proj/egm96_15.gtx")
 
 
 def slope_m(north_m, east_m):
@@ -80,3 +83,16 @@ def test_a_dem_that_cannot_serve_is_named(stitch, tmp_path):
     assert "no heights under" in refusal(write_dem(path, slope_m, middle=(900, 0)))
     assert "above the aircraft" in refusal(write_dem(path, lambda north, _: 0 * north + 95))
     assert "choose one" in refusal(path, "--ground-m", 48)
+
+
+@pytest.mark.skipif(not GEOID_GRID.exists(), reason="needs Debian's proj-data")
+def test_heights_on_a_named_geoid_are_converted_with_its_grid(stitch, tmp_path):
+    path = write_dem(tmp_path / "dem.tif", lambda north, _: 0 * north + SCENE.ground_m - 47.78, "EPSG:32632+5773")
+    before = datadir.get_data_dir()
+    datadir.append_data_dir(GEOID_GRID.parent)
+    try:
+        stitch("--dem", path)
+    finally:
+        datadir.set_data_dir(before)
+    widths_m = (read(tmp_path / "coverage.tif") > 0).sum(axis=1) * 0.02
+    assert np.median(widths_m) == pytest.approx(3.62, abs=0.05)
