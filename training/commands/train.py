@@ -42,7 +42,7 @@ def command(
     from wrackline.progress import progress_bar
 
     recipe = Recipe(kind=kind.lower(), **analyst.take_recipe_changes(rest))
-    with progress_bar("Training") as progress:
+    with progress_bar("Training"):
         model, notes = train(
             paths,
             out,
@@ -53,7 +53,6 @@ def command(
             jobs=jobs,
             cluster=cluster,
             overwrite=overwrite,
-            progress=progress,
         )
     about = model.describe()
     title = f"MLP taught by {teacher}" if teacher else recipe.title

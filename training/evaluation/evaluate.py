@@ -89,11 +89,7 @@ def evaluate(
             )
             progress(step, steps)
 
-    scored = [
-        ModelScores.of(one.name, one.role, one.recipe and one.recipe.model_dump(mode="json"), one.results)
-        for one in contenders
-        if one.results
-    ]
+    scored = [ModelScores.of(one.name, one.role, one.recipe, one.results) for one in contenders if one.results]
     starter_digest = load_model().digest
     scores = Scores(
         mean_kappa=scored[0].mean_kappa,

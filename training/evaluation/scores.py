@@ -1,12 +1,13 @@
 """scores.json: what was held out, and how each model did on it."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, computed_field
 
 from training.evaluation.metrics import PixelScores, mean, pixel_scores
+from training.recipes.recipe import Recipe
 
 SCORES_VERSION = 1
 Role = Literal["new", "given", "starter", "baseline"]
@@ -41,7 +42,7 @@ class Result(BaseModel):
 class ModelScores(BaseModel):
     name: str
     role: Role
-    recipe: dict[str, Any] | None
+    recipe: Recipe | None
     mean_kappa: float | None
     mean_test_set_kappa: float | None
     pooled: PixelScores
@@ -51,7 +52,7 @@ class ModelScores(BaseModel):
     results: list[Result]
 
     @classmethod
-    def of(cls, name: str, role: Role, recipe: dict[str, Any] | None, results: Sequence[Result]) -> Self:
+    def of(cls, name: str, role: Role, recipe: Recipe | None, results: Sequence[Result]) -> Self:
         pooled = pixel_scores(np.sum([result.pixels.confusion for result in results], axis=0))
         inner = [result.inner_pixels.confusion for result in results if result.inner_pixels]
         items = [result.items for result in results if result.items]

@@ -37,7 +37,7 @@ def score_cube(
 ) -> Scored:
     classes, scene = np.empty_like(labels), FalseColour(labels.shape)
     revisions: list[Alert] = []
-    for _, found in Search(cube.view(model.needs_white), model, sensitivity, threads=1):
+    for _, found in Search(cube.view(model.needs_white), model, sensitivity):
         classes[found.first_line : found.first_line + len(found.classes)] = found.classes
         scene.add(found.spectra)
         revisions += found.alerts

@@ -13,7 +13,6 @@ from training.recipes.jobs import Job
 from training.recipes.recipe import Recipe
 from training.sampling.cubes import LabelledCube
 from training.sampling.inputs import Inputs
-from training.sampling.samples import Samples
 from wrackline.classes import NO_PLASTIC, OTHER_PLASTIC, POLYMER_NAMES
 from wrackline.errors import UnsuitableInputError
 from wrackline.models import Model
@@ -34,7 +33,7 @@ class Layout:
     title: str
     caption: str
     corner: str
-    rows: dict[str, dict[str, Cell | None]]
+    rows: Mapping[str, Mapping[str, Cell | None]]
     averaged: bool = True
 
 
@@ -80,7 +79,7 @@ class StudyPlan:
 
     def _band_counts(self, number: int, kind: str, polymers: list[int]) -> Layout:
         cube = max(self._cubes, key=lambda one: len(set(one.samples()[0].labels)))
-        rows: dict[str, dict[str, Cell | None]] = {
+        rows = {
             str(count): {
                 case: Cell(Job(cube.samples()[0], EVERY_ROW, recipe), cube)
                 for case, recipe in self._cases(polymers, kind=kind, bands=count).items()
@@ -104,10 +103,10 @@ class StudyPlan:
         }
         caption = "All plastics, trained on these cubes together and tested on each."
         caption += "" if with_white else " No cube has pixels labelled white."
-        return Layout("Table 3. SVM by normalisation", caption, "Tested on", rows)  # type: ignore[arg-type]
+        return Layout("Table 3. SVM by normalisation", caption, "Tested on", rows)
 
     def _left_out(self, folds: Sequence[Fold], polymers: list[int]) -> Layout:
-        rows: dict[str, dict[str, Cell | None]] = {}
+        rows: dict[str, dict[str, Cell]] = {}
         for fold in folds:
             kept = ~fold.held_out(self._samples)
             jobs = {case: Job(self._samples, kept, one) for case, one in self._cases(polymers, kind="lda").items()}
@@ -116,16 +115,15 @@ class StudyPlan:
 
     def _all_cubes(self, polymers: list[int]) -> Layout:
         jobs = {case: Job(self._samples, EVERY_ROW, recipe) for case, recipe in self._cases(polymers).items()}
-        rows: dict[str, dict[str, Cell | None]] = {
-            cube.name: {case: Cell(job, cube) for case, job in jobs.items()} for cube in self._cubes
-        }
+        rows = {cube.name: {case: Cell(job, cube) for case, job in jobs.items()} for cube in self._cubes}
         caption = "Trained on all cubes, so this says nothing of a new site."
         return Layout("Table 5. SVM on the cubes that it has seen", caption, "Tested on", rows)
 
 
 def _table(layout: Layout, models: Mapping[Job, Model | None]) -> Table:
     rows = {
-        name: [cell and _kappa(cell, models[cell.job]) for cell in row.values()] for name, row in layout.rows.items()
+        name: [_kappa(cell, models[cell.job]) if cell else None for cell in row.values()]
+        for name, row in layout.rows.items()
     }
     if layout.averaged:
         rows["mean"] = [mean(column) for column in zip(*rows.values(), strict=True)]
@@ -137,7 +135,7 @@ def _kappa(cell: Cell, model: Model | None) -> float | None:
     """Of the job's one classifier, without the pixels that it does not care about."""
     if model is None:
         return None
-    test: Samples = cell.cube.samples(model.needs_white)[1]
+    test = cell.cube.samples(model.needs_white)[1]
     side = cell.job.recipe.sides(test.labels, model.codes)[:, 0]
     counted = np.flatnonzero(side)
     return agreement_of(side[counted] > 0, model.predict(test.spectra[counted]) != NO_PLASTIC).kappa

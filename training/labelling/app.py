@@ -149,7 +149,8 @@ class _Page:
             case _Site():
                 canvas.name_site(edit.site.strip())
             case _Action(tool="model"):
-                canvas.fill_unlabelled(tools.proposal(recording, self._model))
+                opened_again = Recording(recording.path, recording.options)  # tiles are being read meanwhile
+                canvas.fill_unlabelled(tools.proposal(opened_again, self._model))
             case _Action(tool="undo"):
                 canvas.undo()
             case _Action():

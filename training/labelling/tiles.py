@@ -62,7 +62,8 @@ def most_varied_bands(shapes: Floats) -> list[int]:
     """Of normalised spectra (60 bands, pixels). Neighbours vary alike, so each band must add to the others."""
     if shapes.shape[1] < 2:
         return false_colour_bands(GOOD_NM)
-    covariance, chosen = np.cov(shapes), []
+    covariance = np.cov(shapes)
+    chosen: list[int] = []
     for _ in range(3):
         unexplained = covariance.diagonal().copy()
         unexplained[chosen] = -np.inf

@@ -64,5 +64,5 @@ def proposal(recording: Recording, model: Model) -> Codes:
 def _connected(candidates: Bools, line: int, sample: int) -> Bools:
     image = candidates.astype(np.uint8)
     image[line, sample] = 1
-    cv2.floodFill(image, None, (sample, line), (2,), flags=4)  # type: ignore[call-overload]
+    cv2.floodFill(image, None, (sample, line), (2,), flags=4)
     return np.asarray(image == 2)

@@ -89,7 +89,7 @@ def _centres(recording: Recording, lines: range, crs: str | None, below_axis: bo
     columns, rows = (each.ravel() + 0.5 for each in np.meshgrid(np.arange(recording.samples), np.array(lines)))
     on_earth = crs is not None and (CRS(crs).is_geographic or CRS(crs).is_projected)
     if grid := recording.cube.grid:
-        points, own_crs = np.reshape(grid.transform, (3, 3))[:2] @ [columns, rows, np.ones_like(rows)], grid.crs_wkt
+        points, own_crs = np.array(grid.transform).reshape(3, 3)[:2] @ [columns, rows, np.ones_like(rows)], grid.crs_wkt
     elif on_earth and recording.poses(range(0)) is not None:
         u = swath_position(np.arange(recording.samples) + 0.5, recording.profile.slit)
         lat_deg, lon_deg, _ = to_geodetic(ground_points(recording.footprints(lines), u))
@@ -99,6 +99,6 @@ def _centres(recording: Recording, lines: range, crs: str | None, below_axis: bo
     if not on_earth:
         return points[0], points[1]
     try:
-        return Transformer.from_crs(own_crs, crs, always_xy=True).transform(*points)  # type: ignore[no-any-return]
+        return Transformer.from_crs(own_crs, crs, always_xy=True).transform(*points)
     except ProjError as error:
         raise UnsuitableInputError(f"{recording.path} cannot be placed in its polygons' CRS ({error}).") from error

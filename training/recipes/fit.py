@@ -64,7 +64,7 @@ def why_unfit(samples: Samples, recipe: Recipe) -> str | None:
 def _prepare(samples: Samples, recipe: Recipe) -> tuple[Lesson, list[int]]:
     taught = examples(samples, recipe)
     codes = recipe.codes(taught.labels)
-    taught = taught[recipe.sides(taught.labels, codes).any(axis=1)]
+    taught = taught[np.flatnonzero(recipe.sides(taught.labels, codes).any(axis=1))]
     sides = recipe.sides(taught.labels, codes)
     some = taught[:MAX_SELECTION_ROWS]
     classes = np.where((sides > 0).any(axis=1), sides.argmax(axis=1) + 1, NO_PLASTIC)[:MAX_SELECTION_ROWS]

@@ -50,14 +50,16 @@ def workers(jobs: int | None = None, cluster: str | None = None) -> Iterator[Non
             yield
         return
     try:
+        import dask
         from distributed import Client
     except ImportError as error:
         raise UnsuitableInputError("--cluster needs Dask; install wrackline[cluster].") from error
     try:
-        client = Client(cluster, timeout=CONNECT_S)
+        client = Client(cluster, timeout=CONNECT_S)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise UnsuitableInputError(f"No Dask scheduler answers at {cluster}.") from error
-    with client, parallel_config("dask", n_jobs=jobs or -1, client=client):
+    quiet = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"})  # tasks carry their samples
+    with client, quiet, parallel_config("dask", n_jobs=jobs or -1, client=client):
         yield
 
 
@@ -73,7 +75,7 @@ def fit_all(jobs: Sequence[Job], store: Path, progress: Progress = no_progress) 
     for done, (path, model) in enumerate(results, len(wanted) - len(missing) + 1):
         save_model(model, path)
         progress(done, len(wanted))
-    return [path and load_model(path) for path in paths]
+    return [load_model(path) if path else None for path in paths]
 
 
 def _fit(path: Path, samples: Samples, recipe: Recipe) -> tuple[Path, Model]:

@@ -17,7 +17,6 @@ from wrackline.errors import OutputExistsError
 from wrackline.formats.outputs import refuse_existing
 from wrackline.formats.recordings import ReadOptions
 from wrackline.models import Model, load_model, save_model
-from wrackline.progress import Progress, no_progress
 
 
 def train(
@@ -31,7 +30,6 @@ def train(
     jobs: int | None = None,
     cluster: str | None = None,
     overwrite: bool = False,
-    progress: Progress = no_progress,
 ) -> tuple[Model, list[str]]:
     """Train on labelled cubes, flights, spectral libraries and reviews, and write the model file `out`.
 
@@ -48,7 +46,6 @@ def train(
     inputs = read_inputs(paths, options, pixels_per_class)
     inputs.require_two_classes()
     samples = inputs.samples(recipe.needs_white)
-    progress(1, 4)  # fitting takes most of the time
     with workers(jobs, cluster):
         model = replace(_taught_by(slow, samples, recipe) if slow else fit(samples, recipe), name=out.stem)
     if inputs.cubes:

@@ -61,7 +61,7 @@ class LabelledCube:
 
     @property
     def has_white(self) -> bool:
-        return self.recording.profile.white is not None or WHITE in self.samples()[0].labels
+        return self.recording.options.white is not None or WHITE in self.samples()[0].labels
 
     def _evenly_spaced(self, labels: Codes, code: int) -> Array:
         """Lines and samples (2, pixels): the even ones train and the odd ones test."""
@@ -89,7 +89,7 @@ class LabelledCube:
             np.full(len(labels), self.name),
             np.full(len(labels), self.site or self.name),
             np.array([f"{self.name} {code} {stretch}" for code, stretch in zip(labels, stretches, strict=True)]),
-            np.where(self._unnamed, UNNAMED, [LABEL_NAMES[code] for code in labels]),
+            np.where(self._unnamed, UNNAMED, [LABEL_NAMES[code] for code in labels.tolist()]),
             no_reflectance(len(labels)),
         )
         usable = usable_pixels(spectra.T)
@@ -98,7 +98,7 @@ class LabelledCube:
     @cached_property
     def _with_white(self) -> Recording:
         recording, profile = copy.copy(self.recording), self.recording.profile
-        if profile.white is not None:
+        if recording.options.white:  # but not a profile's own, which saw another day's light
             return recording
         lines, samples = self._places.get(WHITE, np.zeros((2, 0), int))[:, ::2][:, :WHITE_PIXELS]
         usable = usable_pixels(SpectraReader(recording).pixels(lines, samples).T)

@@ -1,5 +1,6 @@
 """Spectra of any lines of a recording, in any order, as the pipeline's front end gives them."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -17,6 +18,7 @@ class SpectraReader:
         check_coverage(recording.profile.wavelengths_nm, str(recording.path))
         recording.cube.require_lines()
         self.recording = recording
+        self._reading = threading.Lock()  # the page asks from several threads, and GDAL allows one
         self._block_lines = len(next(recording.cube.block_ranges()))
         frontend = Frontend(recording.profile, needs_white=needs_white)
         for line in probe_lines(recording.cube)[::2]:
@@ -30,7 +32,9 @@ class SpectraReader:
         for _, neighbours in groupby(enumerate(lines), lambda pair: (pair[1] - pair[0], pair[0] // self._block_lines)):
             run = [line for _, line in neighbours]
             block = range(run[0], run[-1] + 1)
-            yield block, self._correct(self.recording.frames(block), self.recording.stamps(block))
+            with self._reading:
+                frames, stamps = self.recording.frames(block), self.recording.stamps(block)
+            yield block, self._correct(frames, stamps)
 
     def pixels(self, lines: Array, samples: Array) -> Floats:
         """Spectra (pixels, 60 bands)."""

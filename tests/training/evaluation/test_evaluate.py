@@ -1,3 +1,4 @@
+# ruff: noqa: F811 (imported fixtures)
 import json
 import re
 

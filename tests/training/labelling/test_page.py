@@ -1,5 +1,8 @@
 """The labelling page in real Chromium."""
 
+# ruff: noqa: F811 (imported fixtures)
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -45,7 +48,7 @@ def test_growing_drawing_undoing_and_reloading(served, open_page):
     expect(page.locator("#pixel")).to_have_text("Line 22, sample 10: unlabelled.")
     assert page.locator("#spectrum .now").get_attribute("d").count("L") == 58
 
-    page.get_by_role("button", name="PE 2").click()
+    page.get_by_role("button", name=re.compile(r"^PE\b")).click()
     page.mouse.click(*at(page, 22.5, 10.5))
     expect_count(page, 2, "96")
     assert (saved()[PATCHES[2]] == 2).all()

@@ -1,3 +1,4 @@
+# ruff: noqa: F811 (imported fixtures)
 import numpy as np
 import pytest
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -120,6 +121,16 @@ def test_a_cube_of_one_short_line_trains(wrackline, tmp_path, quick, options):
     save_labels(write_envi(tmp_path / "a.hdr", values[5:6, :, :8], WAVELENGTHS_NM), labels[5:6, :8])
     wrackline("train", tmp_path / "a.hdr", *options, "--out", tmp_path / "m")
     assert load_model(tmp_path / "m").scores["kappa_on_cubes_seen"] == 1
+
+
+@pytest.mark.system
+def test_plastic_left_in_a_roughly_drawn_background_is_not_unlearnt(wrackline, tmp_path):
+    header = labelled_cube(tmp_path / "a.hdr")
+    labels = scene()[1]
+    labels[21:28, 8:20], labels[:20], labels[32:] = 9, 0, 0
+    save_labels(header, labels)
+    wrackline("train", header, "--kind", "mlp", "--out", tmp_path / "m.npz")
+    assert found_rightly(wrackline, tmp_path / "m.npz", tmp_path) > 0.99
 
 
 @pytest.mark.system

@@ -78,7 +78,7 @@ def test_namesakes_are_told_apart_by_their_folders(tmp_path):
 
 
 def test_sites_come_from_labels_headers_and_positions(tmp_path):
-    values, labels = scene()
+    labels = scene()[1]
     paths = [labelled_cube(tmp_path / "a.hdr", 1, site="North Beach"), labelled_cube(tmp_path / "b.hdr", 2)]
     write_label_image(tmp_path / "b.labels.png", labels, "north  beach")
     paths.append(labelled_cube(tmp_path / "c.hdr", 3))
