@@ -15,7 +15,7 @@ from wrackline.formats.flights import FRAMES
 from wrackline.formats.locks import is_locked
 
 STITCHED = "stitched"
-CUBE = "cube.tif"
+FINISHED = "stitch.json"  # moved in last
 # First to be killed when memory runs out, and given only the processor and disk time that nobody else wants.
 YIELDING = ("choom", "-n", "1000", "--", "chrt", "--idle", "0", "ionice", "-c", "3")
 STITCH = (sys.executable, "-m", "wrackline", "stitch")
@@ -49,7 +49,7 @@ class AfterLanding:
             _clear_scratch(folder)
 
     def _wants_stitching(self, folder: Path) -> bool:
-        return not (folder in self._failed or (folder / STITCHED / CUBE).exists() or is_locked(folder / FRAMES))
+        return not (folder in self._failed or (folder / STITCHED / FINISHED).exists() or is_locked(folder / FRAMES))
 
     def _start(self, folder: Path) -> None:
         log.info("Stitching %s.", folder.name)
@@ -63,7 +63,7 @@ class AfterLanding:
         if process.poll() is None:
             return
         self._child = None
-        if (folder / STITCHED / CUBE).exists():
+        if (folder / STITCHED / FINISHED).exists():
             log.info("Stitched %s.", folder.name)
         else:
             log.warning("%s could not be stitched.", folder.name)

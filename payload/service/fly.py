@@ -37,7 +37,10 @@ def fly(state: StateFolder, until: Callable[[], bool], devices: Devices | None =
             settings, profile, model, model_file, names.next_folder, disk=state.flights, interrupted=interrupted
         )
         uplink = Uplink(settings.link, key, settings.drone, state.outbox)
-        chores: list[Callable[[Status], None]] = [_Publisher(state, uplink), lambda _: names.remember()]
+        chores: list[Callable[[Status], None]] = [
+            _Publisher(state, uplink),
+            lambda status: names.remember() if status.flight else None,
+        ]
         if settings.recording.stitch_after_landing:
             chores.append(after_landing)
         with uplink:

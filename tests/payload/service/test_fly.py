@@ -105,7 +105,7 @@ out = pathlib.Path(sys.argv[3])
 (out / "draft").rename(out / "started")
 while not (out / "go").exists():
     time.sleep(0.01)
-(out / "cube.tif").touch()
+(out / "stitch.json").touch()
 """
 
 
@@ -132,7 +132,7 @@ def test_stitching_yields_to_a_take_off_and_resumes_after_landing(state):
         chore(status(Phase.FLYING))
         assert not os.path.exists(f"/proc/{pid}") and not (out / ".partial-x").exists()  # noqa: PTH110
         (out / "go").touch()
-        run_until(chore, (out / "cube.tif").exists)
+        run_until(chore, (out / "stitch.json").exists)
     finally:
         chore.stop()
 
