@@ -34,7 +34,7 @@ class Background:
         if not path.is_file():
             raise FormatError(f"{path} does not exist.")
         try:
-            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+            with rasterio.Env(), warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
                 self._raster = raster = rasterio.DatasetReader(path, driver=["GTiff", "MBTiles"])
         except RasterioError as error:
             raise FormatError(f"{path} is neither a GeoTIFF nor MBTiles of pictures.") from error

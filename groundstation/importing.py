@@ -19,6 +19,7 @@ from wrackline.formats.archives import check_version
 from wrackline.formats.flights import ALERT_JSON, MANIFEST, MODEL, Flight
 from wrackline.formats.recordings import Recording
 from wrackline.formats.records import RecordFile
+from wrackline.formats.reviews import cube_id
 from wrackline.geometry.footprints import FOOTPRINT_DTYPE, searched_only, unlocated
 from wrackline.lines import nominal_stamps
 from wrackline.link.messages import TrackPoint
@@ -79,7 +80,7 @@ def _import_results(store: Store, folder: Path) -> str:
     """If the flight folder is still where it was, it is imported too, for its name and pictures."""
     summary, alerts, version = _read_results(folder)
     source = Path(summary.input)
-    flight_id = summary.flight_id or _digest(f"{source} {summary.lines} {summary.samples}".encode())
+    flight_id = summary.flight_id or cube_id(source, summary.lines, summary.samples)
     for candidate in (source, source.parent):
         if (candidate / MANIFEST).is_file() and (flight := Flight(candidate)).manifest.id == flight_id:
             _import_flight(store, flight)
@@ -111,7 +112,7 @@ def _read_results(folder: Path) -> tuple[Summary, list[Alert], str]:
         alerts = [ALERT_JSON.validate_json(line) for line in content.splitlines()]
     except ValidationError as error:
         raise FormatError(f"{path} is damaged or was not written by `detect` ({first_problem(error)}).") from error
-    return summary, alerts, _digest(content + summary.model_digest.encode())
+    return summary, alerts, hashlib.sha256(content + summary.model_digest.encode()).hexdigest()[:16]
 
 
 def _ground(recording: Recording) -> tuple[Records, list[TrackPoint]]:
@@ -148,7 +149,3 @@ def _share_pictures(store: Store, flight_id: str) -> None:
 
 def _model_text(name: str, digest: str, sensitivity: float) -> str:
     return f"{name} ({digest}), sensitivity {sensitivity:g}"
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

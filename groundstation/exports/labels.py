@@ -10,6 +10,8 @@ from wrackline.formats.reviews import Review
 
 def flight_reviews(store: Store, flight: StoredFlight) -> Iterator[Review]:
     """Those of the version shown, and of items that only other versions found: a miss is worth learning from."""
+    if not store.query("SELECT 1 FROM results JOIN edits ON result = key WHERE flight = ? LIMIT 1", (flight.id,)):
+        return
     sightings = store.sightings(flight.result.key)
     for result in flight.results[::-1]:
         if result != flight.result:

@@ -2,10 +2,10 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
+import numpy as np
 import shapely
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -17,6 +17,7 @@ from groundstation.backgrounds import Background
 from groundstation.defaults import FORMAT_FILES
 from groundstation.exports.rows import feature_collection, item_row
 from groundstation.exports.selection import Selection
+from groundstation.page.comparison import compared_spectra
 from groundstation.page.feed import changes
 from groundstation.receiver import Receiver
 from groundstation.store import Store
@@ -27,7 +28,6 @@ from wrackline.colours import COLOUR_NAMES
 from wrackline.errors import FormatError, UnsuitableInputError, first_problem
 from wrackline.formats.reviews import Polymer
 from wrackline.formats.shapes import read_lines
-from wrackline.models import load_model
 from wrackline.spectra.bands import GOOD_NM
 from wrackline.web.reports import image_type
 from wrackline.web.server import Body, json_response, read_json
@@ -125,19 +125,12 @@ class Api:
             _post("/api/export", _Export, self._export),
         ]
 
-    @cached_property
-    def _typical_spectra(self) -> dict[str, list[float]]:
-        return {
-            name: spectrum.astype(float).round(4).tolist() for name, spectrum in load_model().typical_spectra.items()
-        }
-
     def _setup(self, request: Request) -> Response:
         return json_response(
             {
                 "polymers": {name: POLYMER_COLOURS[code] for name, code in POLYMER_CODES.items()},
                 "colours": COLOUR_NAMES,
                 "wavelengths": GOOD_NM.tolist(),
-                "typical": self._typical_spectra,
                 "files": FORMAT_FILES,
                 "onlineTiles": self._online_tiles and ONLINE_ORIGIN + "/{z}/{x}/{y}.png",
             }
@@ -159,13 +152,20 @@ class Api:
         return json_response(feature_collection(rows), "application/geo+json")
 
     def _details(self, alert: _Alert) -> object:
-        found = self._store.query("SELECT area_m2, line, sample, ended FROM alerts WHERE key = ?", (alert.key,))
+        found = self._store.query(
+            "SELECT area_m2, ended, coalesce(checked_polymer, polymer) FROM alerts WHERE key = ?", (alert.key,)
+        )
         if not found:
             return Response(status_code=404)
-        details: dict[str, Any] = dict(zip(("area_m2", "line", "sample", "ended"), found[0], strict=True))
-        # The picture's size tells the page when a better one has come.
-        picture_bytes = len(self._store.attachment(alert.key, "picture") or b"")
-        return details | {"spectrum": self._store.spectrum(alert.key), "picture": picture_bytes}
+        [(area_m2, ended, polymer)] = found
+        return {
+            "area_m2": area_m2,
+            "ended": bool(ended),
+            "picture_bytes": len(
+                self._store.attachment(alert.key, "picture") or b""
+            ),  # changes when a better one comes
+            **compared_spectra(np.array(self._store.spectrum(alert.key)), polymer),
+        }
 
     def _picture(self, alert: _Alert) -> Response:
         picture = self._store.attachment(alert.key, "picture")

@@ -64,7 +64,12 @@ def _context(
 
 def _pictures(store: Store, survey: Survey) -> Iterator[tuple[Item, str]]:
     """Confirmed items first, then the largest."""
+    keys = {
+        key
+        for (key,) in store.query("SELECT key FROM attachments JOIN alerts USING (result, id) WHERE kind = 'picture'")
+    }
     small = [item for item in survey.items if 0 < (item.alert.length_m or 0) <= MAX_PICTURED_M]
     for item in sorted(small, key=lambda each: (each.review.verdict != "confirmed", -(each.alert.area_m2 or 0))):
-        if picture := next(filter(None, (store.attachment(each.key, "picture") for each in item.sightings)), None):
+        key = next((each.key for each in item.sightings if each.key in keys), None)
+        if key and (picture := store.attachment(key, "picture")):
             yield item, image_uri(picture)

@@ -9,7 +9,7 @@ from groundstation.surveys.survey import Survey
 from groundstation.surveys.tallies import M2_PER_HECTARE
 from wrackline.arrays import Array, Floats
 
-CELL_SIZES_M = (2, 5, 10, 20, 50, 100)
+CELL_SIZES_M = (5, 10, 20, 50, 100)
 MAX_CELLS_ACROSS = 60  # keeps the squares visible on the report's map
 MIN_SWEPT_SHARE = 0.15  # of a square; on less, one item makes a wild density
 

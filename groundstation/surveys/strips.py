@@ -25,7 +25,7 @@ STRIP_DTYPE = np.dtype(
         ("corners", "<f8", (4, 2)),  # longitude and latitude, in order around the strip
         ("pass_line", "<u4"),  # the first line of its pass
         ("line", "<u4"),
-        ("flown_m", "<f8"),  # along the track, up to `line`
+        ("flown_m", "<f8", 4),  # along the track, up to each corner; the first is on `line`
         ("pixel_m", "<f4"),
         ("hit_share", "<f4", len(SIZES_M)),  # of items that reach SIZES_M along the track, those that a line crosses
     ]
@@ -132,7 +132,8 @@ def _cut(footprints: Records, lines: Records, flown_m: Floats, samples: int) -> 
     strips = np.empty(len(first), STRIP_DTYPE)
     lat_deg, lon_deg, _ = to_geodetic(np.concatenate([edges[first], edges[last, ::-1]], axis=1))
     strips["corners"] = np.stack([lon_deg, lat_deg], axis=-1)
-    strips["pass_line"], strips["line"], strips["flown_m"] = lines[0], lines[first], flown_m[first]
+    strips["pass_line"], strips["line"] = lines[0], lines[first]
+    strips["flown_m"] = flown_m[np.column_stack([first, first, last, last])]
     strips["pixel_m"] = pixel_m[firsts[kept]]
     strips["hit_share"] = crossed_m[kept] / length_m[kept, None]
     return strips[np.argsort(strips["line"])]

@@ -104,8 +104,8 @@ def _places(contents: Sequence[tuple[list[Sighting], Records]]) -> Iterator[tupl
         yield from filter(None, (Item.seen_as([each]).lon_lat for each in sightings))
 
 
-def _passes(contents: Sequence[tuple[list[Sighting], Records]], plane: Plane) -> Iterator[Pass]:
+def _passes(contents: Sequence[tuple[list[Sighting], Records]], plane: Plane) -> Iterator[Iterator[Pass]]:
     first = 0
     for flight, (sightings, strips) in enumerate(contents):
-        yield from split_passes(sightings, first, flight, strips, plane)
+        yield split_passes(sightings, first, flight, strips, plane)
         first += len(sightings)

@@ -1,5 +1,6 @@
 """`reviews.json`: what people decided about alerts, tied to lines and samples so that it can become labels."""
 
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
@@ -51,6 +52,11 @@ class _Header(BaseModel):
 
 class _ReviewsFile(_Header):
     reviews: list[Review]
+
+
+def cube_id(source: Path, lines: int, samples: int) -> str:
+    """What stands for a flight's id in the reviews of a plain cube. `source` is its resolved path, as given to detect."""
+    return hashlib.sha256(f"{source} {lines} {samples}".encode()).hexdigest()[:16]
 
 
 def write_reviews(path: Path, reviews: Iterable[Review]) -> None:

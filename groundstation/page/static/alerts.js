@@ -24,13 +24,12 @@ export const kindName = (alert) => (alert.colour ? `${alert.colour} ${alert.poly
 
 function parseAlert(row) {
   const [key, result, id, merged, time, detected, colour, confidence, lat, lon, errorM, lengthM, verdict, checked, collected, note, change] = row;
-  const { x, y, perMetre } = lat === null ? { x: NaN, y: NaN, perMetre: 0 } : project(lat, lon);
+  const { x, y } = lat === null ? { x: NaN, y: NaN } : project(lat, lon);
   return {
     key, result, id, merged, time, detected, colour, confidence, lat, lon, errorM, lengthM, verdict, checked, note, change, x, y,
     collected: Boolean(collected),
     polymer: checked ?? detected,
     rejected: verdict !== null && verdict !== "confirmed",
-    radius: errorM * perMetre,
   };
 }
 

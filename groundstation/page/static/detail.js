@@ -5,7 +5,7 @@ import { drawSpectrum } from "./spectrum.js";
 import { badge } from "./symbols.js";
 import { area, clock, length, percent } from "./words.js";
 
-const NO_DETAILS = { spectrum: [], picture: false };
+const NO_DETAILS = { item: [], typical: [] };
 
 export class Detail {
   #alerts;
@@ -52,9 +52,10 @@ export class Detail {
     if (!alert) return;
     if (isOther) this.#details = NO_DETAILS;
     this.#draw();
+    const { change } = alert;
     api(`/api/alerts/${alert.key}`).then(
       (details) => {
-        if (alert !== this.#alert) return;
+        if (alert !== this.#alert || change !== alert.change) return;
         this.#details = details;
         this.#draw();
       },
@@ -67,7 +68,7 @@ export class Detail {
     const corrected = alert.polymer === alert.detected ? "" : ` as ${alert.detected}`;
     const facts = {
       Confidence: percent(alert.confidence) + corrected,
-      Length: length(alert.lengthM) + (details.ended === 0 ? " so far" : ""),
+      Length: length(alert.lengthM) + (details.ended === false ? " so far" : ""),
       Area: area(details.area_m2),
       Position: alert.lat === null ? "none" : `${alert.lat.toFixed(6)}, ${alert.lon.toFixed(6)}`,
       Within: length(alert.errorM),
@@ -77,10 +78,10 @@ export class Detail {
     $("facts").replaceChildren(
       ...Object.entries(facts).flatMap(([name, text]) => [el("dt", {}, name), el("dd", {}, text || "–")]),
     );
-    const source = `/api/alerts/${alert.key}/picture?${details.picture}`;
-    if (!details.picture) $("picture").replaceChildren(details === NO_DETAILS ? "" : "No picture");
+    const source = `/api/alerts/${alert.key}/picture?${details.picture_bytes}`;
+    if (!details.picture_bytes) $("picture").replaceChildren(details === NO_DETAILS ? "" : "No picture");
     else if (!$("picture").firstChild?.src?.endsWith(source)) $("picture").replaceChildren(el("img", { alt: "The item", src: source }));
-    drawSpectrum($("spectrum"), this.#setup.wavelengths, details.spectrum, this.#setup.typical[alert.polymer]);
+    drawSpectrum($("spectrum"), this.#setup.wavelengths, details.item, details.typical);
     $("typical-name").textContent = `typical ${alert.polymer}`;
 
     for (const button of $("actions").children) {

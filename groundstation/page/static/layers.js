@@ -4,7 +4,6 @@ import { L } from "/shared/leaflet.js";
 
 const TILE = 256;
 const MARGIN = 14; // pixels by which a symbol reaches into the next tile
-const MAX_CIRCLES = 25; // on one tile; more would hide the map
 const MAX_TRACK_GAP_S = 3;
 const MAX_TOUCHED = 200; // with more changes than this, all tiles are painted
 
@@ -39,7 +38,7 @@ const PaintedLayer = L.GridLayer.extend({
   /** Paint again the tiles near these places, or all. */
   repaint(places) {
     for (const [tile, view] of this.views) {
-      const near = (place) => view.holds(place, TILE / 2 + (place.radius ?? place.half) * view.scale);
+      const near = (place) => view.holds(place, place.half === undefined ? MARGIN : TILE / 2 + place.half * view.scale);
       if (!places || places.length > MAX_TOUCHED || places.some(near)) this.paintTile(tile, view);
     }
   },
@@ -48,28 +47,21 @@ const PaintedLayer = L.GridLayer.extend({
 export function alertLayer(alerts, symbols) {
   return new PaintedLayer((pen, view) => {
     const { scale, left, top } = view;
-    const near = alerts.shown.filter((alert) => view.holds(alert, MARGIN + alert.radius * scale));
-    const circled = near.filter((alert) => alert.radius * scale > MARGIN && !alert.rejected && !alert.collected);
-    Object.assign(pen, { strokeStyle: "#3f515b59", lineWidth: 1 });
-    for (const alert of circled.slice(0, MAX_CIRCLES)) {
-      pen.beginPath();
-      pen.arc(alert.x * scale - left, alert.y * scale - top, alert.radius * scale, 0, 2 * Math.PI);
-      pen.stroke();
-    }
+    const near = alerts.shown.filter((alert) => view.holds(alert, MARGIN));
 
     // Of the symbols that would cover each other, only the newest is drawn.
     const radius = symbolRadius(alerts.shown.length, scale);
     const taken = new Set();
     const visible = near.filter((alert) => {
       const cell = Math.floor((alert.x * scale - left) / 8) * 1024 + Math.floor((alert.y * scale - top) / 8);
-      return view.holds(alert, MARGIN) && !taken.has(cell) && taken.add(cell);
+      return !taken.has(cell) && taken.add(cell);
     });
     for (const alert of visible.reverse()) {
       const sprite = symbols.sprite(alert.polymer, radius, alert.rejected || alert.collected);
       const [x, y] = [alert.x * scale - left - 1.5 * radius, alert.y * scale - top - 1.5 * radius];
       pen.drawImage(sprite, Math.round(x), Math.round(y), 3 * radius, 3 * radius);
     }
-  }, { zIndex: 300 });
+  }, { pane: "shadowPane" });
 }
 
 function symbolRadius(count, scale) {

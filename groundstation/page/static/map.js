@@ -6,6 +6,7 @@ import { alertLayer, trackLayers } from "./layers.js";
 const MAX_ZOOM = 25;
 const FIRST_ZOOM = 21; // about 5 cm a pixel
 const TOUCH_PIXELS = 24;
+const MAX_CIRCLES = 100; // with more alerts in view, their circles would hide the map
 const OSM_CREDIT = '© <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a> contributors';
 
 export class SurveyMap {
@@ -14,6 +15,7 @@ export class SurveyMap {
   #aircraft = new Map();
   #backgrounds = [];
   #selection = L.layerGroup();
+  #circles = L.layerGroup();
   #hasView = false;
 
   constructor(alerts, symbols, setup, onSelect) {
@@ -25,12 +27,13 @@ export class SurveyMap {
       L.tileLayer(setup.onlineTiles, options).addTo(map);
     }
     this.#layers = { alerts: alertLayer(alerts, symbols), tracks: trackLayers(alerts) };
-    for (const layer of [this.#layers.alerts, ...this.#layers.tracks, this.#selection]) layer.addTo(map);
+    for (const layer of [this.#layers.alerts, ...this.#layers.tracks, this.#circles, this.#selection]) layer.addTo(map);
     L.control.scale({ imperial: false, maxWidth: 140 }).addTo(map);
     this.#addControl($("map-buttons"), "topright");
     this.#addControl(legend(symbols), "bottomright");
 
     map.on("click", ({ latlng }) => onSelect(this.#nearest(latlng)));
+    map.on("moveend", () => this.#drawCircles());
     map.on("dragstart", () => (this.following = false));
     $("follow").onclick = () => (this.following = !this.following);
     $("fit").onclick = () => {
@@ -51,6 +54,7 @@ export class SurveyMap {
   repaint(touched, moved) {
     this.#layers.alerts.repaint(touched);
     for (const layer of this.#layers.tracks) layer.repaint(moved);
+    if (touched?.length !== 0 && this.map.getZoom() !== undefined) this.#drawCircles();
   }
 
   update(feed) {
@@ -75,13 +79,24 @@ export class SurveyMap {
   mark(alert, reveal) {
     this.#selection.clearLayers();
     if (!alert || alert.lat === null) return;
-    const style = { interactive: false, color: "#0d1b22", weight: 2 };
+    const style = { interactive: false, pane: "markerPane", color: "#0d1b22", weight: 2 };
     L.circle(alert, { ...style, radius: alert.errorM ?? 0, fillOpacity: 0.08, dashArray: "6 4" }).addTo(this.#selection);
     L.circleMarker(alert, { ...style, radius: 15, weight: 7, color: "white", fill: false }).addTo(this.#selection);
     L.circleMarker(alert, { ...style, radius: 15, weight: 3, fill: false }).addTo(this.#selection);
     if (reveal && !this.map.getBounds().pad(-0.05).contains(alert)) {
       this.following = false;
       this.map.panTo(alert);
+    }
+  }
+
+  #drawCircles() {
+    const view = this.map.getBounds();
+    const [low, high] = [view.getNorthWest(), view.getSouthEast()].map(({ lat, lng }) => project(lat, lng));
+    const inView = this.#alerts.shown.filter(({ x, y }) => x >= low.x && x <= high.x && y >= low.y && y <= high.y);
+    const style = { interactive: false, color: "#3f515b", opacity: 0.35, weight: 1, fill: false };
+    this.#circles.clearLayers();
+    for (const alert of inView.length <= MAX_CIRCLES ? inView : []) {
+      if (alert.errorM && !alert.rejected && !alert.collected) L.circle(alert, { ...style, radius: alert.errorM }).addTo(this.#circles);
     }
   }
 
@@ -114,10 +129,12 @@ export class SurveyMap {
       if (!silent) heard.push(point);
     }
     $("follow").hidden = !flying.size;
-    if (this.following && heard.length && !this.map.getBounds().pad(-0.15).contains(L.latLngBounds(heard))) {
-      const maxZoom = Math.max(this.map.getZoom(), FIRST_ZOOM - 3);
-      this.map.fitBounds(L.latLngBounds(heard).pad(0.4), { maxZoom });
-    }
+    if (this.following && heard.length) this.#keepInView(L.latLngBounds(heard));
+  }
+
+  #keepInView(bounds) {
+    if (bounds.getNorthWest().equals(bounds.getSouthEast())) this.map.panInside(bounds.getCenter(), { padding: [90, 90] });
+    else if (!this.map.getBounds().pad(-0.05).contains(bounds)) this.map.fitBounds(bounds.pad(0.4), { maxZoom: FIRST_ZOOM });
   }
 
   #addBackground([west, south, east, north]) {

@@ -1,6 +1,6 @@
 // An item's spectrum against its polymer's typical one.
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [6, 334, 5, 88]; // within the SVG's view box
+const [LEFT, RIGHT, TOP, BOTTOM] = [6, 334, 5, 114]; // within the SVG's view box
 const TICKS_NM = [1000, 1200, 1400, 1600];
 const MAX_STEP_NM = 20; // the line breaks where water vapour leaves no bands
 
@@ -11,7 +11,7 @@ function svg(tag, attributes, text = "") {
   return element;
 }
 
-export function drawSpectrum(target, wavelengths, item, typical = []) {
+export function drawSpectrum(target, wavelengths, item, typical) {
   const values = [...item, ...typical].filter(Number.isFinite);
   const [low, high] = [Math.min(...values, 0.9), Math.max(...values, 1)];
   const x = (nm) => LEFT + ((nm - wavelengths[0]) / (wavelengths.at(-1) - wavelengths[0])) * (RIGHT - LEFT);
@@ -28,6 +28,6 @@ export function drawSpectrum(target, wavelengths, item, typical = []) {
     ...TICKS_NM.map((nm) => svg("text", { x: x(nm), y: BOTTOM + 13 }, nm === TICKS_NM.at(-1) ? `${nm} nm` : nm)),
     svg("path", { class: "typical", d: curve(typical) }),
     svg("path", { class: "item", d: curve(item) }),
-    item.length ? "" : svg("text", { x: (LEFT + RIGHT) / 2, y: BOTTOM - 8 }, "The item's spectrum has not arrived."),
+    item.length || !typical.length ? "" : svg("text", { x: (LEFT + RIGHT) / 2, y: BOTTOM - 8 }, "The item's spectrum has not arrived."),
   );
 }
