@@ -117,8 +117,9 @@ class Export:
         located = [None if row["lat"] is None else point for point, row in zip(points, rows, strict=True)]
         write_layer(path, "items", "Point", located, rows, COLUMN_TYPES)
         write_layer(path, "density", "Polygon", [each for each, _ in cells], [row for _, row in cells], _CELL_COLUMNS)
-        outlines = [each.plane.shape_in_degrees(each.coverage.outline) for each in self.surveys]
-        areas = [{"site": each.site, "survey": each.name, "swept_m2": each.coverage.swept_m2} for each in self.surveys]
+        swept = [each for each in self.surveys if each.coverage.swept_m2]
+        outlines = [each.plane.shape_in_degrees(each.coverage.outline) for each in swept]
+        areas = [{"site": each.site, "survey": each.name, "swept_m2": each.coverage.swept_m2} for each in swept]
         write_layer(path, "coverage", "MultiPolygon", outlines, areas, _SURVEY_COLUMNS)
 
     def _write_report(self, path: Path) -> None:

@@ -55,7 +55,7 @@ class _ReviewsFile(_Header):
 
 
 def cube_id(source: Path, lines: int, samples: int) -> str:
-    """What stands for a flight's id in the reviews of a plain cube. `source` is its resolved path, as given to detect."""
+    """A plain cube's stand-in for a flight's id. `source` is the resolved path that `detect` was given."""
     return hashlib.sha256(f"{source} {lines} {samples}".encode()).hexdigest()[:16]
 
 
