@@ -124,7 +124,7 @@ def run_until(chore, condition):
 def test_stitching_yields_to_a_take_off_and_resumes_after_landing(state):
     out = state.flights / "flight-0001" / "stitched"
     out.parent.mkdir()
-    chore = AfterLanding(state, [sys.executable, "-c", FAKE_STITCH])
+    chore = AfterLanding(state, [sys.executable, "-S", "-c", FAKE_STITCH])
     try:
         run_until(chore, (out / "started").exists)
         pid, policy = map(int, (out / "started").read_text().split())
