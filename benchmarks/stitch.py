@@ -43,7 +43,7 @@ def figures() -> Iterator[Figure]:
 
 
 def gridding(folder: Path) -> Iterator[Figure]:
-    """Both start from located samples in memory, use one thread, and give every pixel the nearest 81-band spectrum."""
+    """Both start from located samples in memory and give every pixel the nearest 81-band spectrum; we on one thread."""
     for name, heading_deg, seconds in (("northward", 0, 40), ("diagonal", 45, 16)):
         flight = long_flight(folder / name, straight(seconds, SPEED_M_S, heading_deg=heading_deg))
         swaths = place_by_navigation(Recording(flight), StitchSettings())

@@ -117,7 +117,7 @@ def _extended(heights_m: Floats, known: Bools, cell_m: float) -> Floats:
         return np.where(known, heights_m, np.nan)
     unknown = (~known).view(np.uint8)
     cells, nearest = cv2.distanceTransformWithLabels(unknown, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-    return np.where(cells * cell_m <= MAX_EXTENSION_M, heights_m[known][nearest - 1], np.nan)
+    return np.where(cells * cell_m <= MAX_EXTENSION_M, heights_m[known].take(nearest.astype(np.intp) - 1), np.nan)
 
 
 def _zero_above_ellipsoid_m(path: Path, dem_crs: CRS, place: tuple[float, float]) -> float:
