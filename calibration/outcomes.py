@@ -49,10 +49,9 @@ def keep(outcome: Outcome, profile_file: Path) -> Path:
     numbers = (path.name.partition("-")[0] for path in folder.glob("*-*"))
     stem = f"{max((int(each) for each in numbers if each.isdecimal()), default=0) + 1:03}-{outcome.procedure}"
     write_atomically(plot := folder / f"{stem}.png", render(outcome.verdict, outcome.passed, outcome.panels))
-    is_check = outcome.procedure == "check"
-    if outcome.profile and (outcome.passed or is_check):
-        if profile_file.exists() and not is_check:
-            write_atomically(folder / f"{stem}-before.npz", profile_file.read_bytes())
+    if outcome.profile and (outcome.passed or outcome.procedure == "check"):
+        if profile_file.exists() and outcome.procedure not in ("check", "focus"):  # these only add their note
+            write_atomically(profile_file.with_suffix(".previous.npz"), profile_file.read_bytes())
         record = {"unix_s": time.time(), **outcome.record()}
         calibrations = outcome.profile.calibrations | {outcome.procedure: record}
         save_profile(outcome.profile.replace(calibrations=calibrations), profile_file)

@@ -15,6 +15,7 @@ from calibration.frames.focus import judge_focus
 from calibration.live import NAME, live_camera
 from calibration.outcomes import Outcome
 from calibration.spectral.wavelength import calibrate_wavelength
+from payload.onboard.imaging.exposure import longest_exposure_us
 from payload.state import StateFolder
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.recordings import ReadOptions, Recording
@@ -29,7 +30,7 @@ SHOW_A_LAMP = (
     "Light the tile with an argon or neon lamp alone. With no lamp, put the tile in the sun, and lay a PET bottle and a"
     " PE cap in the view, leaving most of the tile bare."
 )
-SHOW_SUNLIGHT = "Take the cap off, and fill the view with the white tile or even ground in the sun."
+SHOW_SUNLIGHT = "Take the cap off, and fill the view with the white tile in the sun."
 SHOW_STRIPES = "Lay black and white stripes across the view, as far away as you will fly high."
 
 
@@ -91,8 +92,8 @@ class Bench:
             profile = self.profile()
             with live_camera(self.state) as camera:
                 self.ask(SHOW_SUNLIGHT)
-                exposure_us = self.exposures_us[0] if self.exposures_us else camera.best_exposure_us(profile)
-                frames, stamps = camera.frames(exposure_us)
+                flown_us = longest_exposure_us(self.state.load_settings(), profile)
+                frames, stamps = camera.frames(self.exposures_us[0] if self.exposures_us else flown_us)
             profile.check_fits(frames.shape[1:], NAME)
             return check_frames(NAME, profile.orient(frames), stamps, profile)
         profile_file = None if own_profile else self.profile_file

@@ -37,8 +37,8 @@ def command() -> None:
     """Make or check a sensor profile.
 
     On a new camera, run the procedures in the order below. Each uses the live camera, or recorded frames (an ENVI cube
-    or a flight folder) if you name them. A pass updates the profile; its plot and the previous profile go into the
-    folder "calibration" beside it.
+    or a flight folder) if you name them. A pass updates the profile; the previous one is kept beside it, and plots
+    go into the folder "calibration".
     """
 
 

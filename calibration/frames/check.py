@@ -44,20 +44,21 @@ def check_frames(name: str, frames: Array, stamps: Records, profile: SensorProfi
     spectra = Corrector(profile, centres_nm)(frames, stamps)
     finite = np.isfinite(spectra).all(axis=1, keepdims=True)
     spectrum = np.where(finite, spectra, 0).sum(axis=(0, 2), dtype=float) / max(finite.sum(), 1)
-    saturated_share = _saturated_share(frames, profile)
-    if (shift := SunlightFit(centres_nm)(spectrum)) is None:
-        cause = f"it is reflectance, lamp-lit or dark, or its wavelengths are over {MAX_SHIFT_NM} nm out"
-        if saturated_share > 0.5:
-            cause = "it is saturated"
-        raise UnsuitableInputError(f"{name} does not show the absorption bands of sunlight: {cause}.")
+    shift, saturated_share = SunlightFit(centres_nm)(spectrum), _saturated_share(frames, profile)
+    if shift is None and saturated_share < 0.5:
+        raise UnsuitableInputError(
+            f"{name} does not show the absorption bands of sunlight: it is reflectance, lamp-lit or dark, or its"
+            f" wavelengths are over {MAX_SHIFT_NM} nm out."
+        )
 
-    tally = _Tally()
-    finding, good = f"wavelengths are off by {shift.nm:+.1f} nm", abs(shift.nm) <= MAX_DRIFT_NM
-    tally.add("wavelength_shift_nm", round(shift.nm, 2), finding, good, "run `wrackline calibrate wavelength`")
+    tally = _Tally(figures={"wavelength_shift_nm": None})
+    if shift:
+        finding, good = f"wavelengths are off by {shift.nm:+.1f} nm", abs(shift.nm) <= MAX_DRIFT_NM
+        tally.add("wavelength_shift_nm", round(shift.nm, 2), finding, good, "run `wrackline calibrate wavelength`")
     finding, good = f"{saturated_share:.1%} of the spectra are saturated", saturated_share <= MAX_SATURATED_SHARE
-    tally.add("saturated_share", saturated_share, finding, good, "shorten the exposure")
+    tally.add("saturated_share", saturated_share, finding, good, "run `wrackline calibrate flat` in this light")
     panels: list[Chart | Picture] = [Chart("Mean spectrum", "Stated wavelength (nm)", "", {"": (centres_nm, spectrum)})]
-    if profile.noise is not None:
+    if shift and profile.noise is not None:
         capture = _dark_free(name, frames, stamps, profile)
         _check_darkness(capture, profile, _unlit(profile, shift.nm), tally)
         count = int((new_bad := _new_bad_pixels(capture, profile)).sum())
@@ -96,7 +97,7 @@ def _check_darkness(capture: Capture, profile: SensorProfile, unlit: Bools, tall
     noise, error = max(dark_noise(profile), 0.5), float(np.median(capture.mean[unlit]))
     full_range = (profile.saturation or capture.peak.max()) - np.median(profile.dark_frame(np.nan, np.nan, np.nan))
     steady = robust_sd(capture.mean[unlit]) <= MAX_DARK_PATTERN_NOISES * noise
-    finding = f"the dark level is off by {error:+.0f} counts{'' if steady else ' and its pattern has changed'}"
+    finding = f"the dark level is off by {round(error):+} counts{'' if steady else ' and its pattern has changed'}"
     good = steady and abs(error) <= MAX_DARK_ERROR_SHARE * full_range
     tally.add("dark_error", error, finding, good, "run `wrackline calibrate dark`")
     if capture.frames > 2:

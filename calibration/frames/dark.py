@@ -20,6 +20,7 @@ BLOCK = 4  # pixels; light is smooth over this, and defects are not
 # Offsets differ by a tenth or so across a sensor, and dark current by less than a factor of two. Light differs more.
 MAX_LEVEL_SPREAD = 0.25
 MAX_CURRENT_RATIO = 2.5
+MAX_PATCH_SCATTERS = 2.5  # patches of a real dark frame stand out by about one pixel-to-pixel scatter
 MIN_CURRENT_SHARE = 0.3  # of the usual dark current; a pixel with less collects no charge
 
 
@@ -96,7 +97,7 @@ def _refuse_light(longest: Capture, growth: Floats | None, noise: float) -> None
     else:
         pattern = without_stripes(longest.mean)
         scatter = robust_sd(np.diff(pattern)) / math.sqrt(2)
-        lit |= np.quantile(np.abs(_block_medians(pattern)), 0.99) > OUTLIER_SDS * max(scatter, noise)
+        lit |= np.quantile(np.abs(_block_medians(pattern)), 0.99) > MAX_PATCH_SCATTERS * max(scatter, noise)
     if lit:
         raise UnsuitableInputError(f"{longest.name} shows light on the sensor; put the lens cap on.")
 

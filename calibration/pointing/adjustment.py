@@ -16,8 +16,10 @@ from calibration.pointing.sightings import Sightings
 from wrackline.arrays import Array, Floats
 from wrackline.geometry.mount import Mount
 
-PRIOR_SDS = np.array([10.0, 10.0, 10.0, 5.0, 0.3])  # roll, pitch, yaw, field of view (degrees) and time offset (s)
-STEPS = PRIOR_SDS / 100
+# Of roll, pitch, yaw and field of view in degrees, and of the time offset in seconds, before the flight.
+PRIOR_SDS = np.array([3.0, 3.0, 2.0, 1.5, 0.1])
+STEPS = PRIOR_SDS / 50
+CAUTION = 1.5  # on simulated flights, errors run to about this many times the formal uncertainty
 SEARCH_TILTS_DEG = np.arange(-6.0, 6.1, 1.0)
 SEARCH_OFFSETS_S = (-0.1, 0.0, 0.1)
 MEMORIES_S = (0.3, 1.0, 2.0, 4.0, 10.0)  # how long errors may last; the likeliest is used
@@ -55,7 +57,7 @@ def adjust(sightings: Sightings, mount: Mount, surveyed: Floats) -> Adjustment |
         if attempt:  # the first step is too coarse to tell outliers by
             distances_m = np.hypot(*residuals_m.T)
             wanted[kept] = distances_m <= OUTLIER_SDS * max(np.median(distances_m), SURVEY_SD_M)
-    return Adjustment(_mounted(mount, values), sds, used, targets, residuals_m, matched)
+    return Adjustment(_mounted(mount, values), CAUTION * sds, used, targets, residuals_m, matched)
 
 
 def _mounted(mount: Mount, values: Floats) -> Mount:

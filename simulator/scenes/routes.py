@@ -125,7 +125,7 @@ def lawnmower(
     return route
 
 
-def crossing_passes(reach_m: float = 3.0, speeds_m_s: Sequence[float] = (0.5, 2.0), height_m: float = 10.0) -> Route:
+def crossing_passes(reach_m: float = 3.0, speeds_m_s: Sequence[float] = (1.0, 3.0), height_m: float = 10.0) -> Route:
     """Over the origin northwards, southwards, eastwards and westwards, at each speed."""
     route = Route((Waypoint(north_m=-reach_m, up_m=height_m),))
     for speed_m_s in speeds_m_s:

@@ -5,14 +5,17 @@ from functools import cache
 
 import numpy as np
 
+from calibration import procedures
 from calibration.captures import Accumulator
 from calibration.frames.dark import calibrate_dark
 from calibration.frames.flat import calibrate_flat
+from payload.onboard.clocks import SimulatedClock
+from simulator.devices.cameras import SimulatedLineCamera
 from simulator.scenes.grounds import Chequerboard
 from simulator.scenes.items import Item
-from simulator.scenes.light import sun
+from simulator.scenes.light import arc_lamp, sun
 from simulator.scenes.materials import material
-from simulator.scenes.routes import Route
+from simulator.scenes.routes import Route, crossing_passes
 from simulator.scenes.scene import Scene
 from simulator.scenes.sensor import Sensor
 from simulator.scenes.sites import capped_lens, make_scene, white_tile
@@ -56,11 +59,39 @@ def wavelength_error_nm(profile, sensor):
     return np.abs(error_nm[(sensor.wavelengths_nm >= 980) & (sensor.wavelengths_nm <= 1680)]).max()
 
 
-def target_field(seed=0):
-    """Nine round lids about a metre apart, none in line with another."""
-    random = np.random.default_rng(seed)
-    places = np.array([(north, east) for north in (-1.1, 0, 1.1) for east in (-1.1, 0, 1.1)])
-    places += random.uniform(-0.12, 0.12, places.shape)
-    lids = (material("PE"), material("PP"), material("PS"))
-    items = tuple(Item(lids[index % 3], *place, 0.45, 0.45, oval=True) for index, place in enumerate(places.tolist()))
+def target_field(seed=0, spacing_m=1.1, size_m=0.45):
+    """Nine round plastic targets on grass, in three ragged rows."""
+    places = np.array([(north, east) for north in (-1, 0, 1) for east in (-1, 0, 1)], float)
+    places = spacing_m * (places + np.random.default_rng(seed).uniform(-0.1, 0.1, places.shape))
+    lids = [material("PE"), material("PP"), material("PS")] * 3
+    items = tuple(
+        Item(lid, *place, size_m, size_m, oval=True) for lid, place in zip(lids, places.tolist(), strict=True)
+    )
     return replace(make_scene("grass", seed), items=items, scatter=None)
+
+
+def guide_flight(sensor, navigation, seed=0):
+    """The boresight flight of docs/first-flight.md."""
+    route = crossing_passes(5.5, (1, 4, 4, 4, 4, 4), height_m=20)
+    return Simulation(target_field(seed, 2.4, 0.8), route, sensor, navigation, seed=seed)
+
+
+class Workbench:
+    """Stands in for the user and the live camera: each instruction puts its subject in front of the lens."""
+
+    def __init__(self, sensor, monkeypatch):
+        clock = SimulatedClock()
+        self.sensor = sensor
+        self.camera = SimulatedLineCamera(still(capped_lens(), sensor), clock.now, clock.sleep)
+        self.subjects = {
+            procedures.CAP_THE_LENS: capped_lens(),
+            procedures.SHOW_THE_TILE: white_tile(),
+            procedures.SHOW_STRIPES: STRIPES,
+            procedures.SHOW_A_LAMP: white_tile(arc_lamp("argon", 0.2)),
+            procedures.SHOW_SUNLIGHT: white_tile(sun(0.9, 1.2)),
+        }
+        monkeypatch.setattr("payload.devices.connect.line_camera", lambda settings: self.camera)
+        monkeypatch.setattr("calibration.commands.calibrate._ask", self._obey)
+
+    def _obey(self, instruction):
+        self.camera.simulation = still(self.subjects[instruction], self.sensor)

@@ -1,17 +1,20 @@
 """Applies a sensor profile: raw frames in, spectra on standard bands out."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from wrackline.arrays import Array, Bools, Floats, Records
+from wrackline.lines import Stamp
 from wrackline.spectra.bands import GOOD_NM, resampling_matrix
 from wrackline.spectra.profile import SensorProfile
 
 CACHE_BYTES = 600_000  # frames are worked on in batches that stay in a core's own cache
 BANDS_PER_PRODUCT = 10  # the resampling matrix is banded, so small products skip most of its zeros
 MARGIN_GUARD_SAMPLES = 3  # light spills this far past the end of the slit
+MARGIN_PIXELS = 1000  # their mean has a thirtieth of one pixel's noise
 MAX_BAD_SHARE = 0.25  # of one sample's bands; with more, its spectrum would be mostly invented
 SMILE_STEP_NM = 1.0
 
@@ -29,18 +32,25 @@ class Corrector:
         known = known[np.argsort(profile.wavelengths_nm[known], kind="stable")]
         weights = _weights(profile, profile.wavelengths_nm[known], centres_nm)
         needed = weights.any(axis=(0, 1))
-        self._rows = known[needed]
+        rows = known[needed]
+        self._rows = _as_slice(rows)
         self._products = _banded_products(weights[:, :, needed].astype(np.float32))
 
         bad = self._pixel_map(profile.bad_pixels, False).astype(bool)
         self._dead_samples = bad.mean(axis=0) > MAX_BAD_SHARE
         self._dead_samples[: profile.slit[0]] = self._dead_samples[profile.slit[1] :] = True
-        self._repair = _Repair.of(bad & ~self._dead_samples, profile.wavelengths_nm[self._rows])
-        self._flat = None if profile.flat is None else self._pixel_map(profile.flat, 1).astype(np.float32)
-        self._smile_nm = None if profile.smile_nm is None else self._resample_map(profile.smile_nm)
-        self._margin = np.flatnonzero(unlit_pixels(profile))
-        self._unit_response = self._resample(np.ones((1, len(self._rows), profile.samples), np.float32))[0]
-        self._batch_lines = max(1, CACHE_BYTES // (4 * len(self._rows) * profile.samples))
+        flat = self._pixel_map(profile.flat, 1).astype(np.float32, order="C")
+        self._repair = _Repair.of(bad & ~self._dead_samples, profile.wavelengths_nm[rows], flat)
+        if self._repair:
+            flat.flat[self._repair.pixels] = self._repair.flat
+        self._flat = None if profile.flat is None else flat
+        self._smile_nm = None
+        if profile.smile_nm is not None:
+            self._smile_nm = (weights[0][:, needed] @ self._pixel_map(profile.smile_nm, 0)).astype(np.float32)
+        margin = np.flatnonzero(unlit_pixels(profile))
+        self._margin = margin[:: len(margin) // MARGIN_PIXELS + 1]
+        self._unit_response = self._resample_frame(np.ones(profile.shape))
+        self._batch_lines = max(1, CACHE_BYTES // (4 * len(rows) * profile.samples))
         self._dark = lru_cache(maxsize=4)(self._resampled_dark)
 
     def __call__(self, frames: Array, stamps: Records | None = None) -> Floats:
@@ -50,18 +60,23 @@ class Corrector:
         with np.errstate(all="ignore"):
             for start in range(0, len(frames), self._batch_lines):
                 batch = slice(start, start + self._batch_lines)
-                work = np.ascontiguousarray(frames[batch, self._rows], dtype=np.float32)
+                work = self._repaired(frames[batch])
                 spoilt[batch] = self._spoilt(work)
-                self._resample(work, out=spectra[batch])
-            if self.profile.dark is not None:
-                self._remove_dark(frames, stamps, spectra)
+                self._resample(work, spectra[batch])
+                if self.profile.dark is not None:
+                    self._remove_dark(frames[batch], None if stamps is None else stamps[batch], spectra[batch])
         if spoilt.any():
             spectra.transpose(0, 2, 1)[spoilt] = np.nan
         return spectra
 
-    def _spoilt(self, work: Floats) -> Bools:
+    def _repaired(self, frames: Array) -> Floats:
+        """A copy of the needed rows. Repairs come first, so that a hot pixel is not taken for saturation."""
+        work: Floats = frames[:, self._rows].astype(np.float32, order="C")
         if self._repair:
-            work.reshape(len(work), -1)[:, self._repair.pixels] = 0  # a hot pixel is not saturation
+            self._repair.apply(work.reshape(len(work), -1))
+        return work
+
+    def _spoilt(self, work: Floats) -> Bools:
         spoilt: Bools = self._dead_samples
         if self.profile.saturation is not None and not work.max() < self.profile.saturation:
             spoilt = spoilt | (work.max(axis=1) >= np.float32(self.profile.saturation))
@@ -71,35 +86,32 @@ class Corrector:
             spoilt = spoilt | (absent.all(axis=1) if self.profile.no_data == 0 else absent.any(axis=1))
         return spoilt
 
-    def _resample(self, work: Floats, out: Floats | None = None) -> Floats:
-        """Consumes `work`, which holds the needed rows of some frames."""
-        if out is None:
-            out = np.empty((len(work), len(self.centres_nm), work.shape[2]), np.float32)
+    def _resample(self, work: Floats, out: Floats) -> None:
+        """Consumes `work`."""
         if self._flat is not None:
             work *= self._flat
-        if self._repair:
-            self._repair.apply(work.reshape(len(work), -1))
-        for bands, rows, weights in self._products:
-            np.matmul(weights[0], work[:, rows], out=out[:, bands])
-        if self._smile_nm is not None:
-            slope = np.empty_like(out)
+        if self._smile_nm is None:
             for bands, rows, weights in self._products:
-                np.matmul(weights[1], work[:, rows], out=slope[:, bands])
-            slope *= self._smile_nm
-            out += slope
-        return out
+                np.matmul(weights[0], work[:, rows], out=out[:, bands])
+            return
+        parts = np.empty((len(work), 2, *out.shape[1:]), np.float32)
+        for bands, rows, weights in self._products:
+            np.matmul(weights, work[:, None, rows], out=parts[:, :, bands])
+        np.multiply(parts[:, 1], self._smile_nm, out=out)
+        out += parts[:, 0]
 
     def _remove_dark(self, frames: Array, stamps: Records | None, spectra: Floats) -> None:
-        conditions: list[tuple[float, ...]] = [()] * len(frames)
-        if stamps is not None and self.profile.dark_per_us is not None:
-            # Tenths of a degree are finer than the dark current can tell, and let lines share one dark frame.
-            columns = [stamps["exposure_us"], stamps["gain_db"], stamps["temperature_c"].round(1)]
-            conditions = list(zip(*(column.tolist() for column in columns), strict=True))
-        for frame, spectrum, condition in zip(frames, spectra, conditions, strict=True):
-            dark, margin_level = self._dark(*(value if value == value else None for value in condition))
+        for line, (frame, spectrum) in enumerate(zip(frames, spectra, strict=True)):
+            conditions: tuple[float | None, ...] = ()
+            if stamps is not None and self.profile.dark_per_us is not None:
+                stamp = Stamp(*stamps[line].item())
+                # Tenths of a degree are finer than the dark current can tell, and let lines share one dark frame.
+                known = stamp.exposure_us, stamp.gain_db, round(stamp.temperature_c, 1)
+                conditions = tuple(None if math.isnan(value) else value for value in known)
+            dark, margin_sum = self._dark(*conditions)
             spectrum -= dark
             if len(self._margin):
-                drift = frame.take(self._margin).mean() - margin_level
+                drift = (frame.take(self._margin).sum(dtype=float) - margin_sum) / len(self._margin)
                 spectrum -= np.float32(drift) * self._unit_response
 
     def _resampled_dark(
@@ -109,15 +121,15 @@ class Corrector:
         temperature_c: float | None = None,
     ) -> tuple[Floats, float]:
         frame = self.profile.dark_frame(*np.array([exposure_us, gain_db, temperature_c], float))
-        margin_level = float(frame.take(self._margin).mean(dtype=float)) if len(self._margin) else 0.0
-        return self._resample(frame[None, self._rows].copy())[0], margin_level
+        return self._resample_frame(frame), float(frame.take(self._margin).sum(dtype=float))
+
+    def _resample_frame(self, frame: Floats) -> Floats:
+        out = np.empty((len(self.centres_nm), self.profile.samples), np.float32)
+        self._resample(self._repaired(frame[None]), out[None])
+        return out
 
     def _pixel_map(self, values: Array | None, default: float) -> Array:
         return np.broadcast_to(default if values is None else values, self.profile.shape)[self._rows]
-
-    def _resample_map(self, values: Floats) -> Floats:
-        needed = self._pixel_map(values, 0).astype(np.float32)
-        return np.vstack([weights[0] @ needed[rows] for _, rows, weights in self._products])
 
 
 @dataclass(frozen=True)
@@ -127,9 +139,10 @@ class _Repair:
     pixels: Array  # flat indices
     neighbours: Array  # (2, pixels)
     shares: Floats  # (2, pixels)
+    flat: Floats  # (pixels,): with this gain, the result is as if the neighbours had been flat-fielded first
 
     @classmethod
-    def of(cls, bad: Bools, wavelengths_nm: Floats) -> "_Repair | None":
+    def of(cls, bad: Bools, wavelengths_nm: Floats, flat: Floats) -> "_Repair | None":
         if not bad.any():
             return None
         bands, samples = bad.shape
@@ -141,7 +154,9 @@ class _Repair:
         span_nm = np.maximum(wavelengths_nm[above] - wavelengths_nm[below], 1e-6)
         share = ((wavelengths_nm[row] - wavelengths_nm[below]) / span_nm).clip(0, 1)
         neighbours = np.array([below, above]) * samples + sample
-        return cls(row * samples + sample, neighbours, np.array([1 - share, share], np.float32))
+        gains = np.array([1 - share, share], np.float32) * flat.take(neighbours)
+        total = gains.sum(axis=0)
+        return cls(row * samples + sample, neighbours, gains / np.where(total == 0, 1, total), total)
 
     def apply(self, flat_frames: Floats) -> None:
         weighted = flat_frames.take(self.neighbours, axis=1) * self.shares
@@ -177,3 +192,11 @@ def unlit_pixels(profile: SensorProfile) -> Bools:
     if profile.bad_pixels is not None:
         unlit &= ~profile.bad_pixels.astype(bool)
     return unlit
+
+
+def _as_slice(indices: Array) -> slice | Array:
+    """A slice where they run up or down in order, since that needs no copy."""
+    for step in (1, -1):
+        if (np.diff(indices) == step).all():
+            return slice(indices[0], None if indices[-1] + step < 0 else indices[-1] + step, step)
+    return indices
