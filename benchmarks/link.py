@@ -4,6 +4,8 @@ import os
 import shutil
 import socket
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,6 +44,7 @@ def figures() -> Iterator[Figure]:
         delays_s = list(_delays_s(folder))
         yield Figure("Alert from the uplink to the page, loopback: median", statistics.median(delays_s), "s")
         yield Figure("Alert from the uplink to the page, loopback: worst", max(delays_s), "s", at_most=0.5)
+        yield Figure("`wrackline demo`: from the command to its first alert", _first_alert_s(folder), "s", at_most=10)
     flood = [Routed(os.urandom(MAX_PACKET_BYTES), None) for _ in range(FLOOD_PACKETS)]
     gate = Gate(Store(None), [KEY])
     yield Figure("Forged packets refused", FLOOD_PACKETS / race({"flood": lambda: gate.take(flood, 0)})["flood"], "1/s")
@@ -107,6 +110,14 @@ def _delays_s(folder: Path) -> Iterator[float]:
             page.wait_for_function(_SHOWS, arg=number + 1)
             yield time.perf_counter() - start_s
             page.wait_for_timeout(170)
+
+
+def _first_alert_s(folder: Path) -> float:
+    start_s, command = time.perf_counter(), [sys.executable, "-m", "wrackline", "demo", "--no-browser"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as demo:
+        next(line for line in demo.stdout or () if line.startswith("Alert"))
+        demo.kill()
+        return time.perf_counter() - start_s
 
 
 def _free_port() -> int:

@@ -15,7 +15,7 @@ from simulator.scenes.scene import Scene
 from simulator.simulation import Simulation
 from wrackline.arrays import Floats
 
-PASS_M = 20.0
+PASS_M = 18.6  # the first begins on bare sand, a second short of an item
 PASSES_NORTH_M = (-3.4, 0.0, 3.4)
 HEIGHT_M, SPEED_M_S = 13.3, 2.0  # what `wrackline plan` chooses for 20 cm items
 WET_SAND_NORTH_M, SEA_NORTH_M = 2.5, 7.0

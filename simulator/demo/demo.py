@@ -1,5 +1,6 @@
 """Puts a simulated drone, the radio link and a ground station together, and keeps what they make."""
 
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
@@ -10,9 +11,9 @@ from groundstation.station import Station
 from payload.uplink.uplink import Uplink
 from simulator.demo.beach import demo_survey, write_photograph
 from simulator.flying import simulate
-from simulator.simulation import Simulation
 from simulator.truth import Comparison, compare, read_truth
 from wrackline.detection.alerts import Alert, current_alerts
+from wrackline.errors import WracklineError
 from wrackline.link.keys import new_key
 from wrackline.link.settings import LinkSettings
 
@@ -22,17 +23,21 @@ RADIO_BYTES_PER_S = 2000  # a telemetry radio that the payload has to itself
 class Demo:
     """The station runs from when this is made until its `with` block ends. Each demo has a new folder in `parent`."""
 
-    def __init__(self, parent: Path, port: int = 0, simulation: Simulation | None = None) -> None:
+    def __init__(self, parent: Path, port: int = 0) -> None:
         self.folder = _new_folder(parent)
-        self.flight = self.folder / "flight"
+        self.flight = self.folder / "flight-0001"
         self.results = self.folder / "results"
         self.store = self.folder / "ground.sqlite"
-        self.simulation = simulation or demo_survey()
+        self.simulation = demo_survey()
         self._key = new_key()
         self._told: set[int] = set()
         write_photograph(self.simulation.scene, background := self.folder / "beach.tif")
         links = [LinkSettings(address="udp:127.0.0.1:0")]
-        self.station = Station(self.store, links=links, keys=[self._key], port=port, backgrounds=[background])
+        try:
+            self.station = Station(self.store, links=links, keys=[self._key], port=port, backgrounds=[background])
+        except (WracklineError, OSError):
+            shutil.rmtree(self.folder)
+            raise
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,7 @@
 import json
 import re
 import signal
+import socket
 import subprocess
 import sys
 import urllib.request
@@ -32,8 +33,17 @@ def alerts_at(url):
         return json.load(response)["features"]
 
 
-def test_plastic_passes_under_the_camera_within_two_seconds():
+def test_the_first_plastic_comes_within_two_seconds_but_not_before_the_navigation_is_up():
+    assert not set(POLYMER_NAMES) & set(true_labels(demo_survey(), range(8)).flat)
     assert set(POLYMER_NAMES) & set(true_labels(demo_survey(), range(8, 25)).flat)
+
+
+def test_a_port_in_use_is_named_and_leaves_nothing_behind(wrackline, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert str(port) in wrackline("demo", "--no-browser", "--port", port, fails=True)
+    assert not list(tmp_path.glob("demo-output/*"))
 
 
 @pytest.mark.system
