@@ -9,7 +9,7 @@ from wrackline.arrays import Floats
 from wrackline.spectra.bands import FWHM_PER_SIGMA, GOOD_NM, resampling_matrix
 
 SIGNAL_TO_NOISE = (8, 6000)  # in a standard band: from the dimmest usable pixel to the mean of a large item
-WAVELENGTH_ERROR_NM = 2.2  # sigma
+WAVELENGTH_ERRORS_NM = (1.5, 1.5, 2.0, 2.5, 4.5)  # sigmas; lamplight and reflectance cannot be corrected by the sun
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Spectrometer:
             if rng.random() < chance:
                 stated_nm = stated_nm[(stated_nm < low_nm) | (stated_nm > high_nm)]
         stretch_nm = rng.normal(0, 1.2) * np.interp(stated_nm, GRID_NM, RAMP)
-        true_nm = stated_nm + rng.normal(0, WAVELENGTH_ERROR_NM) + stretch_nm
+        true_nm = stated_nm + rng.normal(0, rng.choice(WAVELENGTH_ERRORS_NM)) + stretch_nm
         fwhm_nm = max(spacing_nm * rng.uniform(1, 1.4), rng.uniform(6, 32 if rng.random() < 0.3 else 13))
         passbands = np.exp(-0.5 * np.minimum(np.square((GRID_NM[:, None] - true_nm) * FWHM_PER_SIGMA / fwhm_nm), 50))
         passbands /= passbands.sum(axis=0)
@@ -54,18 +54,24 @@ class Spectrometer:
         """What stays the same down a column, and so does not average out over an item."""
         stated_nm = self.stated_nm.astype(np.float32)
         stripes = draws.normal(draws.sometimes(0.4) * draws.log_uniform(0.0005, 0.015), len(stated_nm))
-        seam = draws.sometimes(0.1) * draws.normal(0.03) * (stated_nm > draws.uniform(980, 1680))
+        # Two detectors, or two filters, meet in a step or a narrow bump.
+        from_seam_nm = stated_nm - draws.uniform(980, 1680)
+        seam = np.where(draws.sometimes(0.7), from_seam_nm > 0, 1 / (1 + (from_seam_nm / draws.uniform(5, 15)) ** 4))
+        seam = np.exp(seam * draws.sometimes(0.12) * draws.normal(draws.log_uniform(0.01, 0.15)))
         # A finer camera's dead or hot pixel is only a part of one of these bands.
         faulty = np.arange(len(stated_nm)) == draws.rows(np.arange(len(stated_nm)))[:, None]
         fault = draws.sometimes(0.07) * draws.log_uniform(0.03, 1) * (2 * draws.sometimes(0.35) - 1)
-        return np.asarray(1 + stripes + seam + faulty * fault)
+        return np.asarray(seam * (1 + stripes + faulty * fault))
 
 
 def response(draws: Draws) -> Floats:
     """Of an InGaAs camera without a flat field: a hump with ripples, which ends near 1700 nm."""
     shape = draws.normal(0.3) * RAMP - draws.uniform(-0.1, 0.7) * RAMP**2 + draws.curves(100, draws.uniform(0, 0.12))
     cut_on = draws.edge(draws.uniform(860, 975), draws.uniform(5, 25))
-    cut_off = draws.edge(draws.uniform(1655, 1740), -draws.log_uniform(5, 22))
+    # The band gap sets the edge, earlier in a cooled sensor. Filters and windows give it a knee and a shoulder.
+    end_nm = draws.uniform(1650, 1745)
+    knee = draws.uniform(0, 0.4) * draws.edge(end_nm - draws.uniform(10, 45), draws.log_uniform(4, 15))
+    cut_off = draws.edge(end_nm, -draws.log_uniform(5, 22)) * (1 - draws.sometimes(0.5) * knee)
     return np.asarray(np.exp(shape + ripples(draws, 0.02)) * cut_on * cut_off + 1e-4)
 
 

@@ -21,8 +21,8 @@ class Draws:
     def uniform(self, low: float, high: float | Floats) -> Floats:
         return np.asarray(low + (high - low) * self.rng.random((self.count, 1)), np.float32)
 
-    def log_uniform(self, low: float, high: float) -> Floats:
-        return np.asarray(low * (high / low) ** self.uniform(0, 1))
+    def log_uniform(self, low: float, high: float | Floats) -> Floats:
+        return np.asarray(low * (high / low) ** self.uniform(0, 1), np.float32)
 
     def normal(self, sigma: float | Floats, width: int = 1) -> Floats:
         return sigma * self.rng.standard_normal((self.count, width), np.float32)

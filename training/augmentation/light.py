@@ -29,7 +29,7 @@ def sunlight(draws: Draws) -> Floats:
     light = _through_air(draws, draws.log_uniform(0.15, 4))
     skylight = draws.sometimes(0.3) * draws.uniform(0, 3)
     cloud_mm = draws.sometimes(0.25) * draws.log_uniform(0.02, 0.5)
-    return light * (GRID_NM / 1000) ** -skylight * np.exp(-cloud_mm * WATER_PER_MM)
+    return np.asarray(light * (GRID_NM / 1000) ** -skylight * np.exp(-cloud_mm * WATER_PER_MM))
 
 
 def lamplight(draws: Draws) -> Floats:

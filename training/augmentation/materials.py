@@ -16,6 +16,7 @@ BASELINE_NM = (1070, 1300)  # polymers are nearly clear here
 # The C-H overtones, as far as a camera sees them: the second, and the start of the first.
 IN_BANDS = ((LIBRARY_NM >= 1120) & (LIBRARY_NM <= 1230)) | ((LIBRARY_NM >= 1640) & (LIBRARY_NM <= 1668))
 MIN_SOURCE_DEPTH = 0.03  # a fainter band, as of a black plastic, is too close to its source's noise to be scaled up
+SHOULDER_STEPS = 15  # of the grid: 60 nm from its centre, a band has ended
 MIN_REFLECTANCE = 0.002
 CLEAR_BELOW_NM = 1090  # published optical constants are only noise here
 
@@ -34,13 +35,13 @@ class Materials:
     def of(cls, library: Library) -> "Materials":
         """Plastics without visible bands are left out: to learn them would be to call anything flat plastic."""
         is_plastic = np.isin(library.labels, list(POLYMER_NAMES))
-        plastics, rest = library[is_plastic], library[~is_plastic]
-        absorbance = band_absorbance(plastics.reflectance)
-        visible = shows_bands(plastics.reflectance)
+        plastics, rest = library[is_plastic & shows_bands(library.reflectance)], library[~is_plastic]
+        # A thick sample's bands are flattened. In its inverse reflectance they are not (Kubelka and Munk).
+        inverse = 1 / np.maximum(plastics.reflectance, MIN_REFLECTANCE)
         return cls(
-            _to_unit_depth(absorbance[visible]),
-            plastics.labels[visible],
-            _balanced(plastics.materials[visible]),
+            _to_unit_depth(_less_baseline(np.concatenate([np.log(inverse), inverse]))),
+            np.tile(plastics.labels, 2),
+            np.tile(_balanced(plastics.materials), 2) / 2,
             np.maximum(rest.reflectance, MIN_REFLECTANCE),
             _balanced(rest.materials),
         )
@@ -57,19 +58,18 @@ class Materials:
         return self + Materials(rows, codes, weights, self.reflectance[:0], self.reflectance_weights[:0])
 
 
-def band_absorbance(reflectance: Floats) -> Floats:
-    """Minus the logarithm of reflectance, less the straight line that pigment and scattering add."""
-    absorbance = -np.log(np.maximum(reflectance, MIN_REFLECTANCE))
+def _less_baseline(absorbance: Floats) -> Floats:
+    """Without the straight line that pigment and scattering add."""
     short, long = (absorbance[:, np.abs(LIBRARY_NM - nm) <= 12].mean(axis=1, keepdims=True) for nm in BASELINE_NM)
     # The polymer's own absorption rises a little between the two, so the line is not carried on beyond them.
     return np.asarray(absorbance - short - (long - short) * np.interp(LIBRARY_NM, BASELINE_NM, (0, 1)), np.float32)
 
 
-def shows_bands(reflectance: Floats) -> Bools:
+def shows_bands(reflectance: Floats, min_depth: float = MIN_SOURCE_DEPTH) -> Bools:
     """Whether each plastic has a C-H band that stands out from the wavelengths beside it."""
-    absorbance = band_absorbance(reflectance)
-    second = absorbance[:, (LIBRARY_NM >= 1120) & (LIBRARY_NM <= 1230)].max(axis=1)
-    return np.asarray(second >= MIN_SOURCE_DEPTH)
+    logarithm, centres = np.log(np.maximum(reflectance, MIN_REFLECTANCE)), np.flatnonzero(IN_BANDS)
+    beside = (logarithm[:, centres - SHOULDER_STEPS] + logarithm[:, centres + SHOULDER_STEPS]) / 2
+    return np.asarray((beside - logarithm[:, centres]).max(axis=1) >= min_depth)
 
 
 def read_absorption(path: Path) -> Floats:

@@ -8,12 +8,12 @@ from training.augmentation.draws import GRID_NM, RAMP, Draws
 from training.augmentation.materials import IN_BANDS, Materials
 from training.augmentation.water import WATER_PER_MM
 from wrackline.arrays import Codes, Floats
-from wrackline.classes import NO_PLASTIC, OTHER_PLASTIC, PE, PP, PS
+from wrackline.classes import NO_PLASTIC, OTHER_PLASTIC, PE, PP, PS, PVC
 
 PLASTIC_SHARE = 0.45
-OTHER_PLASTIC_WEIGHT = 0.5  # against each named polymer's 1
+RARER = {PVC: 0.65, OTHER_PLASTIC: 0.55}  # in litter, than each of the other polymers
 BAND_DEPTHS = (0.025, 2.5)  # in absorbance: from a carrier bag to a thick clear block
-MAX_WAX = 0.12  # the C-H band that plants may add, as a share of their O-H band
+MAX_WAX = 0.15  # the C-H band that plants may add, as a share of their O-H band
 STEP_NM = float(GRID_NM[1] - GRID_NM[0])
 
 
@@ -46,17 +46,23 @@ def draw_surfaces(materials: Materials, draws: Draws) -> Surfaces:
 def _polymers(materials: Materials, draws: Draws) -> tuple[Codes, Floats]:
     codes = materials.polymers
     chances = materials.polymer_weights / np.bincount(codes, materials.polymer_weights)[codes]
-    chances[codes == OTHER_PLASTIC] *= OTHER_PLASTIC_WEIGHT
+    chances *= [RARER.get(code, 1) for code in codes.tolist()]
     rows = draws.rows(np.arange(len(codes)), chances / chances.sum())
     shape = materials.absorbance[rows]
     # Rubber toughens polystyrene, and any product may carry a label, a wax or a second layer.
     admixture = draws.sometimes(0.4) * draws.uniform(0, np.where(codes[rows, None] == PS, 0.15, 0.04))
     shape += admixture * _chains(materials, draws)
     shape += np.gradient(shape, STEP_NM, axis=1) * draws.normal(1.2)  # grades differ by a nm or two
-    shape *= np.exp(draws.curves(60, 0.12))
-    # Light that travels further, or less far, changes strong and weak bands by different factors.
-    shape = np.sign(shape) * ((np.abs(shape) + 0.05) ** (power := draws.log_uniform(0.75, 1.35)) - 0.05**power)
+    shape *= np.exp(draws.curves(60, 0.12) + draws.curves(18, 0.07))  # and in crystallinity and additives
+    # The first overtone is so strong that a thick library sample flattens it beyond repair.
+    shape *= draws.log_uniform(0.8, np.where(codes[rows, None] == PP, 3, 1.4)) ** draws.edge(1668, 6)
+    shape = _saturated(shape, draws.log_uniform(0.75, 1.3))
     return codes[rows], np.maximum(shape * draws.log_uniform(*BAND_DEPTHS), -0.3)
+
+
+def _saturated(absorbance: Floats, power: Floats) -> Floats:
+    """Where light scatters, its paths differ in length, so weak bands gain on strong ones; below 1, more so."""
+    return np.asarray(np.sign(absorbance) * ((np.abs(absorbance) + 0.05) ** power - 0.05**power))
 
 
 def _pigment(draws: Draws) -> Floats:
@@ -70,8 +76,8 @@ def _ground(materials: Materials, draws: Draws) -> Floats:
     """Anything but plastic: finer or coarser, thinner or thicker, than the library's own sample."""
     chances = materials.reflectance_weights / materials.reflectance_weights.sum()
     logarithm = np.log(draws.rows(materials.reflectance, chances))
-    level = logarithm[:, :60].mean(axis=1, keepdims=True)
-    shape = (logarithm - level) * draws.log_uniform(0.5, 2)
+    level = logarithm.max(axis=1, keepdims=True)
+    shape = _saturated(logarithm - level, draws.log_uniform(0.55, 1.25)) * draws.log_uniform(0.5, 2.2)
     # Wood, bark and fibres show their O-H band in any state of dryness, and waxes or fats add C-H bands beside it.
     hydration = np.maximum(shape[:, GRID_NM == 1300] - shape[:, GRID_NM == 1480], 0)
     shape += draws.sometimes(0.3) * draws.uniform(0, 0.4) * hydration * WATER_PER_MM / WATER_PER_MM.max()
@@ -109,4 +115,4 @@ def _surface_light(draws: Draws) -> Floats:
     gloss = draws.log_uniform(0.01, 0.25)
     glint = draws.sometimes(0.1) * draws.log_uniform(0.1, 3)
     foam = draws.sometimes(0.06) * draws.log_uniform(0.1, 3) * np.exp(-draws.log_uniform(0.2, 4) * WATER_PER_MM)
-    return gloss + glint + foam
+    return np.asarray(gloss + glint + foam)

@@ -39,7 +39,7 @@ def synthesise(materials: Materials, count: int, seed: int = 0) -> tuple[Floats,
 
 
 def _settings(draws: Draws) -> tuple[Floats, Floats]:
-    """What a camera records of a white surface, and what its calibration divides by: for counts, radiance or reflectance."""
+    """What a camera records of a white surface, and the divisor that makes it counts, radiance or reflectance."""
     is_sunlit = draws.sometimes(SUNLIT_SHARE)
     light = np.where(is_sunlit, sunlight(draws), lamplight(draws))
     # A spectrometer that reaches 2500 nm has no edge at 1700 nm.

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
-from wrackline.arrays import Array, Floats
+from wrackline.arrays import Array, Bools, Floats
 from wrackline.models.scorers import Discriminants, SupportVectorMachines
 
 SHRINKAGE = 1e-6  # just enough for a band that normalising has made constant
@@ -22,6 +22,14 @@ def fit_discriminants(features: Floats, sides: Array) -> Discriminants:
     ]
     weights, biases = np.vstack([one.coef_ for one in fitted]), np.hstack([one.intercept_ for one in fitted])
     return Discriminants((weights.astype(np.float32),), (biases.astype(np.float32),))
+
+
+def fit_joint_discriminants(features: Floats, targets: Bools) -> Discriminants:
+    """One analysis of all the polymers and no plastic together. `targets` (rows, polymers) is True for the polymer."""
+    classes = np.column_stack([~targets.any(axis=1), targets]).argmax(axis=1)
+    fitted = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=SHRINKAGE).fit(features.astype(float), classes)
+    weights, biases = ((values[1:] - values[0]).astype(np.float32) for values in (fitted.coef_, fitted.intercept_))
+    return Discriminants((weights,), (biases,))
 
 
 def fit_machines(features: Floats, sides: Array, box_constraint: float, gamma: float) -> SupportVectorMachines:

@@ -23,7 +23,7 @@ def mrmr(levels: Array, labels: Array, count: int, criterion: Criterion = "MID")
         raise ValueError("mRMR needs whole numbers; discretise the values first.")
     states = levels - levels.min(axis=0).astype(int)
     # A row of counts is one matrix product away: (state, band) by row, times row by the other variable's state.
-    one_hot = (states.T == np.arange(states.max() + 1)[:, None, None]).astype(np.float32, order="C")
+    one_hot = (np.arange(states.max() + 1)[:, None, None] == states.T).astype(np.float32, order="C")
     classes = (labels == np.unique(labels)[:, None]).astype(np.float32)
     relevance = _information(one_hot, classes)
     redundancy = np.zeros_like(relevance)

@@ -1,11 +1,13 @@
 """Fits a model's preprocessing: which bands it reads, and how it scales them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from wrackline.arrays import Array, Floats
 from wrackline.models.features import Features, Normalisation, normalise
+from wrackline.models.scorers import Network
 from wrackline.spectra.bands import GOOD_NM
 
 MAX_WHITENING_ROWS = 100_000
@@ -36,6 +38,16 @@ def whitened(background: Floats, normalisation: Normalisation, bands: Sequence[i
         shares = 1 / (np.square(whitening @ (values - centre[:, None])).mean(axis=0) + 0.1)
     weights = whitening @ np.eye(len(GOOD_NM))[list(bands)]
     return _features(normalisation, True, weights, whitening @ centre)
+
+
+def condensed(features: Features, network: Network, count: int) -> Features:
+    """Only the `count` directions of whitened `features` that a network fitted on them reads most.
+
+    An RBF kernel weighs all directions alike, and most of them hold only noise.
+    """
+    read = network.weights[0][:, : len(features.offsets)] * np.linalg.norm(network.weights[1], axis=0)[:, None]
+    directions = np.linalg.svd(read, full_matrices=False)[2][:count]
+    return replace(features, weights=directions @ features.weights, offsets=directions @ features.offsets)
 
 
 def feature_rows(features: Features, spectra: Floats) -> Floats:

@@ -18,7 +18,8 @@ CLUSTERS_PER_POLYMER = 8
 def starter_memory() -> Materials:
     """Materials for `synthesise`, to which a user's own can be added."""
     _, arrays = read_archive(MEMORY_PATH, "memory", MEMORY_VERSION)
-    return Materials(**{name: a.astype(np.float32) if a.dtype == np.float16 else a for name, a in arrays.items()})
+    arrays |= {name: array.astype(np.float32) for name, array in arrays.items() if array.dtype == np.float16}
+    return Materials(**arrays)
 
 
 def save_memory(materials: Materials, path: Path, seed: int = 0) -> None:

@@ -36,7 +36,7 @@ def starter_materials(library: Library, data: Path) -> Materials:
     hard = Materials.of(library[_named(library, HARD_NEGATIVES)])
     materials += replace(hard, reflectance_weights=hard.reflectance_weights * HARD_NEGATIVE_WEIGHT)
     for name, code in OPTICAL_CONSTANTS.items():
-        materials = materials.with_polymer(read_absorption(data / "optical-constants" / f"{name}.csv"), code, 1)
+        materials = materials.with_polymer(read_absorption(data / "optical-constants" / f"{name}.csv"), code, 1.5)
     chains = [materials.absorbance[materials.polymers == code].mean(axis=0) for code in (PP, PVC)]
     esters = [np.interp(LIBRARY_NM + shift_nm, LIBRARY_NM, chain) for chain in chains for shift_nm in ESTER_SHIFTS_NM]
     return materials.with_polymer(np.array(esters), OTHER_PLASTIC, 1.5)

@@ -21,6 +21,7 @@ _CONTINUUM = np.array([np.interp(GOOD_NM, CONTINUUM_NM, one) for one in np.eye(l
 
 def normalise(spectra: Floats, normalisation: Normalisation, logarithm: bool = False) -> Floats:
     """A normalised copy of spectra (..., 60 bands, pixels)."""
+    values: Floats
     with np.errstate(all="ignore"):
         if normalisation == "continuum":
             values = spectra / (_CONTINUUM @ spectra[..., _ANCHORS, :])
@@ -30,7 +31,7 @@ def normalise(spectra: Floats, normalisation: Normalisation, logarithm: bool = F
             values = spectra.copy()
         if logarithm:
             np.log(np.maximum(values, DARKEST, out=values), out=values)
-    return np.asarray(values)
+    return values
 
 
 @dataclass(frozen=True, eq=False)

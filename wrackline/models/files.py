@@ -83,7 +83,7 @@ def _assemble(metadata: _Metadata, arrays: dict[str, Array]) -> Model:
         raise ValueError(f"{min(unknown)!r} is not a known polymer")
     if metadata.wavelengths_nm != GOOD_NM.tolist():
         raise ValueError(f"it is not on the {len(GOOD_NM)} standard bands")
-    parts: dict[str, dict[str, Array]] = {part: {} for part in ("features", "scorer", "screen", "examiner", "typical")}
+    parts: dict[str, dict[str, Array]] = {part: {} for part in ("features", "scorer", "examiner", "typical")}
     for full_name, array in arrays.items():
         part, _, name = full_name.partition(".")
         if not (np.abs(array) <= np.finfo(np.float32).max).all():
@@ -96,7 +96,6 @@ def _assemble(metadata: _Metadata, arrays: dict[str, Array]) -> Model:
         scorer=KINDS[metadata.kind].from_arrays(parts["scorer"]),
         codes=tuple(POLYMER_CODES[name] for name in metadata.polymers),
         decision=metadata.decision,
-        screen=Network.from_arrays(parts["screen"]) if parts["screen"] else None,
         examiner=Network.from_arrays(parts["examiner"]) if parts["examiner"] else None,
         typical_spectra=parts["typical"],
         provenance=metadata.provenance,
@@ -109,9 +108,9 @@ def _try_out(model: Model) -> None:
     if any(spectrum.shape != GOOD_NM.shape for spectrum in model.typical_spectra.values()):
         raise ValueError(f"a typical spectrum does not have {len(GOOD_NM)} bands")
     features = np.zeros((len(model.features), 2), np.float32)
-    for stage, rows in ((model.scorer, len(model.codes)), (model.examiner, len(model.codes)), (model.screen, 1)):
+    for stage in (model.scorer, model.examiner):
         try:
-            fits = stage is None or stage(features).shape == (rows, 2)
+            fits = stage is None or stage(features).shape == (len(model.codes), 2)
         except (ValueError, IndexError):
             fits = False
         if not fits:

@@ -26,7 +26,6 @@ class Model:
     scorer: Scorer
     codes: tuple[int, ...]  # the polymer of each of the scorer's rows
     decision: Decision = field(default_factory=Decision)
-    screen: Network | None = None  # a cheap first stage: where its one score is negative, the scorer is spared
     examiner: Network | None = None  # scores items in place of the scorer; items are few, so it may be larger
     typical_spectra: dict[str, Floats] = field(default_factory=dict)  # by polymer name: (60 bands,), 1 at 1030 nm
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -45,7 +44,7 @@ class Model:
             for start in range(0, len(spectra), step):
                 tile = slice(start, start + step)
                 if usable[tile].any():
-                    scores = self._screened_scores(self.features(spectra[tile]), usable[tile])
+                    scores = self.scorer(self.features(spectra[tile]))
                     plastic = (scores.max(axis=1) > threshold) & usable[tile]
                     if plastic.any():
                         classes[tile][plastic] = self._codes[scores.transpose(0, 2, 1)[plastic].argmax(axis=1)]
@@ -100,7 +99,6 @@ class Model:
         parts = {
             "features": {"weights": self.features.weights, "offsets": self.features.offsets},
             "scorer": self.scorer.arrays(),
-            "screen": self.screen.arrays() if self.screen else {},
             "examiner": self.examiner.arrays() if self.examiner else {},
         }
         return {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
@@ -108,12 +106,3 @@ class Model:
     @cached_property
     def _codes(self) -> Codes:
         return np.array(self.codes, np.uint8)
-
-    def _screened_scores(self, features: Floats, usable: Bools) -> Floats:
-        if self.screen is None:
-            return self.scorer(features)
-        suspect = (self.screen(features)[:, 0] > 0) & usable
-        scores = np.full((len(features), len(self.codes), features.shape[2]), -np.inf, np.float32)
-        for line in np.flatnonzero(suspect.any(axis=1)):
-            scores[line][:, suspect[line]] = self.scorer(features[line][:, suspect[line]])
-        return scores
