@@ -118,6 +118,8 @@ class Settings(Section):
 def load_settings(path: Path) -> Settings:
     try:
         values = tomllib.loads(read_text(path, MAX_SETTINGS_BYTES))
+        if not values:
+            raise FormatError(f"{path} holds no settings; `wrackline init --overwrite` writes the defaults.")
         if isinstance(version := values.get("version"), int):
             check_version(path, version, SETTINGS_VERSION)
         return Settings.model_validate(values)

@@ -1,5 +1,7 @@
 """The codes of class maps and label images, with their names and colours."""
 
+import re
+
 NO_PLASTIC = 0
 PET, PE, PVC, PP, PS, OTHER_PLASTIC = range(1, 7)
 UNUSABLE = 255
@@ -11,6 +13,8 @@ WHITE, NON_PLASTIC, BACKGROUND = range(7, 10)
 POLYMER_NAMES = {PET: "PET", PE: "PE", PVC: "PVC", PP: "PP", PS: "PS", OTHER_PLASTIC: "other plastic"}
 POLYMER_CODES = {name: code for code, name in POLYMER_NAMES.items()}
 LABEL_NAMES = POLYMER_NAMES | {WHITE: "white", NON_PLASTIC: "non-plastic", BACKGROUND: "background"}
+_LABEL_CODES = {re.sub(r"\W", "", name.lower()): code for code, name in LABEL_NAMES.items()}
+_LABEL_CODES |= {"hdpe": PE, "pehd": PE, "ldpe": PE, "peld": PE, "lldpe": PE, "pete": PET, "eps": PS}
 
 # Okabe and Ito's palette, which stays distinct under every common colour blindness.
 POLYMER_COLOURS = {
@@ -22,6 +26,11 @@ POLYMER_COLOURS = {
     OTHER_PLASTIC: "#d55e00",
 }
 CLASS_COLOURS = {NO_PLASTIC: "#202020", **POLYMER_COLOURS, UNUSABLE: "#808080"}
+
+
+def label_code(name: str) -> int | None:
+    """The class of this name, whatever its letter case, spaces and hyphens."""
+    return _LABEL_CODES.get(re.sub(r"[\W_]", "", name.lower()))
 
 
 def rgb(colour: str) -> tuple[int, int, int]:

@@ -34,7 +34,7 @@ def calibrate_boresight(
     progress: Progress = no_progress,
 ) -> Outcome:
     """`targets` is a table of surveyed positions. The lever arm is measured with a ruler, not estimated."""
-    lat_deg, lon_deg = _read_targets(targets) if targets else np.empty((2, 0))
+    lat_deg, lon_deg = read_targets(targets) if targets else np.empty((2, 0))
     seen = find_sightings(recording, model_for(recording, model), progress)
     _check_passes(seen, recording.path)
     assert recording.profile.mount
@@ -72,16 +72,19 @@ def calibrate_boresight(
     )
 
 
-def _read_targets(path: Path) -> Floats:
+def read_targets(path: Path) -> Floats:
+    """Latitudes, then longitudes."""
     table = read_table(path, ("lat", "lon"), _SPELLINGS)
     columns = [table.columns.index(name) for name in ("lat", "lon")]
     places = []
     for line, cells in table.rows():
-        lat_deg, lon_deg = (table.number(cells[column], line) for column in columns)
+        lat_deg, lon_deg = (table.degrees(cells[column], line) for column in columns)
         if not (abs(lat_deg) <= 90 and abs(lon_deg) <= 360):
             raise FormatError(f"{path}: {lat_deg}, {lon_deg} on line {line} is not a latitude and longitude.")
         places.append((lat_deg, lon_deg))
-    return np.array(places).reshape(-1, 2).T
+    if not places:
+        raise FormatError(f"{path} lists no targets.")
+    return np.array(places).T
 
 
 def _check_passes(sightings: Sightings, path: Path) -> None:

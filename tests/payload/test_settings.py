@@ -70,6 +70,7 @@ def test_settings_as_notepad_saves_them(tmp_path, encoding):
         ("[ground]\nsurface_m = 1\nsurface_below_launch_m = 2", "not both"),
         ("[detection]\nsensitivity = 50", "detection.sensitivity"),
         ("version = 2", "newer"),
+        ("", "holds no settings"),
         ("drone = " + "[" * 5000, "too deeply"),
     ],
 )

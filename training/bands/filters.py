@@ -16,8 +16,11 @@ MIN_MEASURED_SHARE = 0.85  # of a filter's pass band; the rest lies where the in
 _STEP_NM = 10.0
 _ALL_NM = np.arange(0.0, 3000.0, _STEP_NM)
 _SPELLINGS = {
-    "centre_nm": ("centre", "center", "center_nm", "cwl", "wavelength", "wavelength_nm"),
-    "fwhm_nm": ("fwhm", "width", "width_nm", "bandwidth"),
+    "centre_nm": (
+        *("centre", "center", "center_nm", "cwl", "cwl_nm", "wavelength", "wavelength_nm"),
+        *("centre_wavelength", "center_wavelength", "center_wavelength_cwl"),
+    ),
+    "fwhm_nm": ("fwhm", "width", "width_nm", "bandwidth", "bandwidth_nm", "full_width_half_max_fwhm"),
 }
 
 
@@ -59,7 +62,7 @@ def read_filters(path: Path) -> list[Filter]:
     filters = set()
     for line, cells in table.rows():
         row = dict(zip(table.columns, cells, strict=True))
-        centre_nm, fwhm_nm = (table.number(row[name], line) for name in _SPELLINGS)
+        centre_nm, fwhm_nm = (table.number(row[name].removesuffix("nm").strip(), line) for name in _SPELLINGS)
         if not (100 < centre_nm < 1e5 and 0 < fwhm_nm < centre_nm):
             raise FormatError(f"{path}: line {line} needs a centre and a width in nanometres.")
         filters.add(Filter(centre_nm=centre_nm, fwhm_nm=fwhm_nm, name=row.get("name", "")))

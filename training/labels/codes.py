@@ -1,6 +1,5 @@
-"""The nine classes as people write them and as they are drawn."""
+"""The nine classes as they are drawn."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +10,6 @@ from wrackline.classes import (
     LABEL_NAMES,
     NON_PLASTIC,
     OTHER_PLASTIC,
-    PE,
     PET,
     POLYMER_COLOURS,
     UNLABELLED,
@@ -28,13 +26,6 @@ LABEL_COLOURS = {
 }
 PALETTE: Codes = np.array([rgb(colour) for colour in LABEL_COLOURS.values()], np.uint8)
 LEAST_IMPORTANT_FIRST = (UNLABELLED, *reversed(LABEL_NAMES))
-_CODES = {re.sub(r"\W", "", name.lower()): code for code, name in LABEL_NAMES.items()}
-_CODES |= {"hdpe": PE, "ldpe": PE, "pete": PET}
-
-
-def label_code(name: str) -> int | None:
-    """The class of this name, whatever its letter case, spaces and hyphens."""
-    return _CODES.get(re.sub(r"[\W_]", "", name.lower()))
 
 
 def is_plastic(codes: Codes) -> Bools:

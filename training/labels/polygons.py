@@ -11,9 +11,8 @@ import shapely
 from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
-from training.labels.codes import label_code
 from wrackline.arrays import Codes, Floats
-from wrackline.classes import LABEL_NAMES
+from wrackline.classes import LABEL_NAMES, label_code
 from wrackline.errors import FormatError, UnsuitableInputError
 from wrackline.formats.recordings import Recording
 from wrackline.geometry.earth import to_geodetic
@@ -58,8 +57,11 @@ def _layers(path: Path, recording: Recording) -> Iterator[tuple[str | None, Any,
             layers = {name: pyogrio.raw.read(path, layer=name, force_2d=True) for name in names}
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise FormatError(f"{path} is damaged, or is neither a GeoPackage nor GeoJSON.") from error
-    for name, (about, _, geometries, columns) in layers.items():
-        shapes = shapely.from_wkb(geometries, on_invalid="fix")
+    drawn = {name: _shapes(geometries, path) for name, (_, _, geometries, _) in layers.items()}
+    if {dimensions for shapes in drawn.values() for dimensions in shapely.get_dimensions(shapes)} in ({0}, {1}, {0, 1}):
+        raise UnsuitableInputError(f"{path} holds only points or lines; draw labels as polygons.")
+    for name, shapes in drawn.items():
+        about, _, _, columns = layers[name]
         if not (is_area := (shapely.get_dimensions(shapes) == 2) & ~shapely.is_empty(shapes)).any():
             continue
         fields = {field.lower(): column for field, column in zip(about["fields"], columns, strict=True)}
@@ -70,6 +72,15 @@ def _layers(path: Path, recording: Recording) -> Iterator[tuple[str | None, Any,
             values = np.full(len(shapes), name)
         codes = [_code(value, path, recording) for value in values[is_area].tolist()]
         yield about["crs"], shapely.make_valid(shapes[is_area]), codes
+
+
+def _shapes(geometries: Any, path: Path) -> Any:
+    """GDAL gives a feature that it cannot read no geometry, and its label must not be lost unnoticed."""
+    with np.errstate(invalid="ignore"):
+        shapes = shapely.from_wkb(geometries, on_invalid="fix")
+    if shapely.is_missing(shapes).any() or not np.isfinite(shapely.get_coordinates(shapes)).all():
+        raise FormatError(f"{path} has a feature whose outline is missing or damaged; redraw or delete it.")
+    return shapes
 
 
 def _code(value: object, path: Path, recording: Recording) -> int:

@@ -175,7 +175,7 @@ def _open_envi(header: Header, data_path: Path, growing: bool) -> EnviCube:
     lines = max(rows - (bands - 1) * stated_lines, 0) if header.interleave == "bsq" else rows // bands
 
     def per_band(key: str) -> Floats | None:
-        values = header.numbers(key)
+        values = header.numbers(key, bands)
         if len(values) not in (0, bands):
             raise FormatError(f"{header.path}: '{key}' lists {len(values)} values for {bands} bands.")
         return values if len(values) else None
@@ -184,7 +184,7 @@ def _open_envi(header: Header, data_path: Path, growing: bool) -> EnviCube:
     if centres is None and len(named := centres_from_names(header.words("band names"))) == bands:
         centres = named
     unit = header.fields.get("wavelength units", "")
-    widths = header.numbers("fwhm")
+    widths = header.numbers("fwhm", bands)
     bbl = per_band("bbl")
     return EnviCube(
         path=header.path,

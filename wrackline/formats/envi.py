@@ -50,8 +50,12 @@ class Header:
         """A list's entries. Stray commas, as some cameras write, add none."""
         return [word for part in self.fields.get(key, "").split(",") if (word := part.strip())]
 
-    def numbers(self, key: str) -> Floats:
-        words = [word for word in re.split(r"[,;\s]+", self.fields.get(key, "")) if word]
+    def numbers(self, key: str, count: int) -> Floats:
+        """A list that should hold `count` numbers. One that holds more may have been written with decimal commas."""
+        text = self.fields.get(key, "")
+        words, spaced = (re.findall(word, text) for word in (r"[^,;\s]+", r"[^,;\s]+(?:,\d+)?"))
+        if len(words) != count == len(spaced):
+            words = [word.replace(",", ".") for word in spaced]
         return np.array([self._parse(key, word) for word in words])
 
     @property

@@ -45,7 +45,8 @@ def _poses(table: Table) -> Iterator[Pose]:
     optional_columns = {name: table.columns.index(name) for name in UNCERTAINTY_COLUMNS if name in table.columns}
     for line, cells in table.rows():
         time_s = table.unix_time(cells[time_column], line)
-        lat, lon, height, roll, pitch, yaw = (table.number(cells[column], line) for column in pose_columns)
+        lat, lon = (table.degrees(cells[column], line) for column in pose_columns[:2])
+        height, roll, pitch, yaw = (table.number(cells[column], line) for column in pose_columns[2:])
         if abs(lat) > 90 or abs(lon) > 360:
             raise FormatError(f"{table.path}: {lat}, {lon} on line {line} is not a latitude and longitude.")
         if time_s < 0 or time_s > MAX_UNIX_S:

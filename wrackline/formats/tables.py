@@ -4,9 +4,11 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from itertools import islice
 from pathlib import Path
 
@@ -16,9 +18,14 @@ from wrackline.errors import FormatError
 from wrackline.formats.text import read_text
 
 MAX_TITLE_ROWS = 100
+MAX_HEAD_CHARACTERS = 2**21  # in which the header row is looked for
+MAX_COLUMNS = 16_384  # as in a spreadsheet
 SEPARATORS = ",;\t| "
 MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
-_NUMBER_CLUTTER = str.maketrans("\u2212", "-", " \u00a0\u202f'\u2019°")
+_NOT_DATA = re.compile(r"# |```|(grand )?total:?$", re.IGNORECASE)  # how such a row's first cell begins
+_GROUP_GAP = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
+_SEXAGESIMAL = re.compile(r"(\d{1,3})[°ºd: ] ?([0-5]?\d(?:[.,]\d+)?)(?:['\u2019\u2032m: ] ?([0-5]?\d(?:[.,]\d+)?))?")
+_MARKS = "°º'\u2019\u2032\"\u201d\u2033 \u00a0"
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d*)?") for mark in ".,"}
 
 
@@ -33,7 +40,7 @@ class Table:
     _header_line: int
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row's line number and cells, one cell per column. Empty rows and repeated headers are left out."""
+        """Each row's line number and cells, one per column. Empty rows, totals and repeated headers are left out."""
         width = len(self.columns)
         header: list[str] = []
         try:
@@ -42,7 +49,7 @@ class Table:
                     header = cells
                 elif line == self._header_line + 1 and not re.search(r"\d|nan", "".join(cells), re.IGNORECASE):
                     continue  # a row of units
-                elif line > self._header_line and cells != header and not cells[0].startswith("# "):
+                elif line > self._header_line and cells != header and not _NOT_DATA.match(cells[0]):
                     if any(cells[width:]):
                         raise FormatError(f"{self.path}: line {line} has more cells than the header.")
                     yield line, cells[:width] + [""] * (width - len(cells))
@@ -58,6 +65,16 @@ class Table:
         except ValueError:
             raise FormatError(f"{self.path}: {cell!r} on line {line} is not a number.") from None
 
+    def degrees(self, cell: str, line: int) -> float:
+        """A latitude or longitude, also as 8.5 W or 8°30'00"W."""
+        with suppress(ValueError):
+            return float(cell)
+        bare = cell.strip(_MARKS + "NSEWnsew").replace("\u2212", "-")
+        sign = -1 if {cell[:1].upper(), cell[-1:].upper(), bare[:1]} & {"S", "W", "-"} else 1
+        if parts := _SEXAGESIMAL.fullmatch(bare.lstrip("+-")):
+            return sign * sum(parse_number(part) / 60.0**power for power, part in enumerate(parts.groups("0")))
+        return sign * abs(self.number(bare if re.search(r"\d", bare) else cell, line))
+
     def unix_time(self, cell: str, line: int) -> float:
         """Unix seconds, from those or from a date and time. A time without a zone is UTC."""
         try:
@@ -71,12 +88,15 @@ class Table:
             return datetime.fromisoformat(cell)
         except ValueError:
             year_first = re.match(r"\d{4}", cell) is not None
+        text = re.sub(r"(UTC|GMT) ?(?=[+-]\d)", "", cell)  # dateutil would take UTC+1 for an hour behind
         try:
             # Differing defaults expose a missing date, and differing orders an ambiguous one.
-            one = dateutil.parser.parse(cell, default=datetime(2000, 1, 1))
-            other = dateutil.parser.parse(cell, default=datetime(2004, 3, 3), dayfirst=not year_first)
-        except (ValueError, OverflowError):
-            raise FormatError(f"{self.path}: {cell!r} on line {line} is not a time.") from None
+            one = dateutil.parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_zone)
+            other = dateutil.parser.parse(text, default=datetime(2004, 3, 3), dayfirst=not year_first, tzinfos=_zone)
+        except (ValueError, ArithmeticError):
+            raise FormatError(
+                f"{self.path}: {cell!r} on line {line} is not a time in UTC, or with an offset such as +02:00."
+            ) from None
         if one != other:
             raise FormatError(
                 f"{self.path}: the date of {cell!r} on line {line} is ambiguous; write it as year-month-day."
@@ -84,10 +104,16 @@ class Table:
         return one
 
 
+def _zone(name: str | None, offset_s: int | None) -> timezone:
+    if name and offset_s is None:
+        raise ValueError("a zone's name, such as BST, can mean several")
+    return timezone(timedelta(seconds=offset_s or 0))
+
+
 def parse_number(text: str, decimal_mark: str = ".") -> float:
     group_mark = "," if decimal_mark == "." else "."
     if not text.isascii() or " " in text or "'" in text:
-        text = text.translate(_NUMBER_CLUTTER)
+        text = _GROUP_GAP.sub("", unicodedata.normalize("NFKC", text.replace("\u2212", "-").rstrip("°º")))
     if group_mark in text and _GROUPED[group_mark].fullmatch(text):
         text = text.replace(group_mark, "")
     return float(text.replace(",", "."))
@@ -99,10 +125,12 @@ def read_table(path: Path, required: Sequence[str], aliases: Mapping[str, str] |
     closest: list[str] = []
     for separator in SEPARATORS:
         try:
-            head = list(islice(_split(text, separator), MAX_TITLE_ROWS))
+            head = list(islice(_split(text[:MAX_HEAD_CHARACTERS], separator), MAX_TITLE_ROWS))
         except csv.Error:
             continue
         for index, (line, cells) in enumerate(head):
+            if len(cells) > MAX_COLUMNS:
+                raise FormatError(f"{path}: line {line} has more than the {MAX_COLUMNS} columns allowed.")
             names, units = zip(*(_name_and_unit(cell) for cell in cells), strict=True)
             columns = tuple((aliases or {}).get(name, name) for name in names)
             found = [name for name in required if name in columns]

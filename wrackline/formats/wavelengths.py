@@ -8,7 +8,7 @@ import numpy as np
 from wrackline.arrays import Floats
 
 MAX_MICROMETRES = 30.0  # nothing optical lies below 30 nm or, in practice, above 30 micrometres
-_NUMBER_AND_UNIT = re.compile(r"(\d+(?:[.,]\d+)?)\s*(nm|nanomet|[uµμ]m|micro)", re.IGNORECASE)
+_NUMBER_AND_UNIT = re.compile(r"(?<!\d)(\d+(?:[.,]\d+)?)\s*(nm|nanomet|[uµμ]m|micro)", re.IGNORECASE)
 
 
 def centres_from_names(names: Sequence[str]) -> Floats:

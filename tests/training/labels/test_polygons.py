@@ -107,3 +107,19 @@ def test_a_damaged_file_is_refused(mapped, tmp_path):
     (tmp_path / "map.labels.geojson").write_text('{"type": "Feat')
     with pytest.raises(WracklineError, match="damaged"):
         read_layers(mapped)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("5.0", "null", "damaged"),
+        ("5.0", "Infinity", "damaged"),
+        ("Polygon", "MultiLineString", "only points or lines"),
+    ],
+)
+def test_a_label_that_cannot_be_used_is_not_passed_over(tmp_path, old, new, cause):
+    header = write_envi(tmp_path / "a.hdr", scene()[0], WAVELENGTHS_NM)
+    write_geojson(path := tmp_path / "a.labels.geojson", [shapely.box(5, 4, 16, 12)], ["PE"])
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(WracklineError, match=cause):
+        read_layers(Recording(header))

@@ -30,6 +30,9 @@ def read(tmp_path, text):
         CLEAN.replace("1800000000.5", "2027-01-15 08:00:00.500"),
         CLEAN.replace("1800000000.5", "15/01/2027 08:00:00.5"),
         CLEAN.replace("1800000000.5", "15 Jan 2027 8:00:00.5 AM"),
+        CLEAN.replace("1800000000.5", "2027-01-15 09:00:00.5 UTC+1"),
+        CLEAN.replace("1800000000.5", "2027-01-15 08:00:00.5 GMT"),
+        CLEAN.replace("40.7,-8.5", "40°42'N,8.5 W"),
     ],
 )
 def test_spellings_give_the_same_pose(tmp_path, text):
@@ -41,6 +44,8 @@ def test_spellings_give_the_same_pose(tmp_path, text):
     ("text", "cause"),
     [
         (CLEAN.replace("1800000000.5", "01/02/2027 08:00"), "line 2 is ambiguous"),
+        (CLEAN.replace("1800000000.5", "2027-01-15 09:00 CET"), "with an offset"),
+        (CLEAN.replace("1058.125", "10 58"), "not a number"),
         (CLEAN.replace("1800000000.5", "1800000000500"), "not in Unix seconds"),
         (CLEAN.replace("40.7", "4500000"), "not a latitude"),
         (CLEAN.replace("40.7", "north"), "'north' on line 2"),
