@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from groundstation.store.values import FLOWN
 from groundstation.surveys.strips import strips_from_footprints, track_from_footprints
 from wrackline.arrays import Records
 from wrackline.detection.alerts import Alert
-from wrackline.errors import FormatError, UnsuitableInputError, first_problem
+from wrackline.errors import FormatError, UnsuitableInputError, WracklineError, first_problem
 from wrackline.formats.archives import check_version
 from wrackline.formats.flights import ALERT_JSON, MANIFEST, MODEL, Flight
 from wrackline.formats.recordings import Recording
@@ -62,14 +63,18 @@ def _holds_alerts(folder: Path) -> bool:
 def _import_flight(store: Store, flight: Flight) -> str:
     manifest, alerts = flight.manifest, list(flight.alerts())
     strips, track = _ground(Recording(flight.folder))
-    model = load_model(flight.folder / MODEL)
+    try:
+        model = load_model(flight.folder / MODEL)
+        model_text = _model_text(model.name, model.digest, manifest.sensitivity)
+    except WracklineError:
+        model_text = "unreadable"  # the alerts that it raised are still good
     crops = [(alert_id, crop) for alert_id in {each.id for each in alerts} if (crop := flight.crop(alert_id))]
     with store.transaction():
         store.put_flight(manifest.id, **manifest.model_dump(include={"drone", "name", "started_unix_s", "simulated"}))
         store.put_alerts(manifest.id, alerts, exact=True)
         result = store.result_key(manifest.id)
         store.attach(result, "picture", crops, exact=True)
-        store.describe_result(result, _model_text(model.name, model.digest, manifest.sensitivity), strips.tobytes())
+        store.describe_result(result, model_text, strips.tobytes())
         store.replace_track(manifest.id, track)
         store.settle_reviews(manifest.id, result)
         _share_pictures(store, manifest.id)
@@ -82,8 +87,9 @@ def _import_results(store: Store, folder: Path) -> str:
     source = Path(summary.input)
     flight_id = summary.flight_id or cube_id(source, summary.lines, summary.samples)
     for candidate in (source, source.parent):
-        if (candidate / MANIFEST).is_file() and (flight := Flight(candidate)).manifest.id == flight_id:
-            _import_flight(store, flight)
+        with suppress(WracklineError):
+            if (flight := Flight(candidate)).manifest.id == flight_id:
+                _import_flight(store, flight)
     footprints = RecordFile(folder / FOOTPRINTS, FOOTPRINT_DTYPE).read()
     strips = strips_from_footprints(footprints, summary.samples)
     with store.transaction():

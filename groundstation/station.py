@@ -17,7 +17,10 @@ PAGES = Path(__file__).parent / "page" / "static"
 
 
 class Station:
-    """It runs from when it is made until it is closed, or its `with` block ends. Port 0 takes any free one."""
+    """It runs from when it is made until it is closed, or its `with` block ends. Port 0 takes any free one.
+
+    `site` and `survey` name the flights that arrive meanwhile.
+    """
 
     def __init__(
         self,
@@ -25,6 +28,8 @@ class Station:
         *,
         links: Sequence[LinkSettings] = (),
         keys: Sequence[bytes] = (),
+        site: str | None = None,
+        survey: str | None = None,
         host: str = "127.0.0.1",
         port: int = 0,
         backgrounds: Sequence[Path] = (),
@@ -37,6 +42,7 @@ class Station:
                 self.add_background(path)
             shore = read_lines(shoreline) if shoreline else None
             self.store = self._parts.enter_context(Store(store))
+            self.store.new_flights_place = (site, survey)
             self.receiver = self._parts.enter_context(Receiver(self.store, links, keys))
             routes = Api(self.store, self.receiver, self._backgrounds, shore, online_tiles).routes()
             server = Server(routes, PAGES, host, port, [ONLINE_ORIGIN] if online_tiles else [])

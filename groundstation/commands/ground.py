@@ -15,7 +15,7 @@ from wrackline.commands import options
     "links",
     multiple=True,
     metavar="ADDRESS",
-    help="Where to listen for drones, such as udp:0.0.0.0:14600, serial:/dev/ttyUSB0, mavlink:udpin:127.0.0.1:14445"
+    help="Where to listen for drones, such as udp:0.0.0.0:14600, serial:/dev/ttyUSB0, mavlink:udpin:127.0.0.1:14551"
     " or none; can be repeated.  [default: UDP on this machine, if there is a key]",
 )
 @click.option("--baud", type=int, default=57600, show_default=True, help="Speed of a serial radio.")
@@ -32,7 +32,7 @@ from wrackline.commands import options
 )
 @click.option("--online-tiles", is_flag=True, help="Show OpenStreetMap, which tells its servers where you look.")
 @click.option("--shoreline", type=options.PATH, metavar="FILE", help="GeoJSON or KML line, for reports.")
-@click.option("--site", metavar="NAME", help="The site of the imported flights.")
+@click.option("--site", metavar="NAME", help="The site of the INPUT, and of flights that arrive.")
 @click.option("--survey", metavar="NAME", help="Their survey.  [default: the day of each flight]")
 @click.option("--import-only", is_flag=True, help="Import and end. A running station shows the flights at once.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="On any other address the page needs a token.")
@@ -68,8 +68,8 @@ def command(
         with Store(store) as opened:
             count = len(import_paths(opened, inputs, site, survey))
         click.echo(f"Imported {count} {'flight' if count == 1 else 'flights'} into {store}.")
-    elif import_only or site or survey:
-        raise click.UsageError("--import-only, --site and --survey need an INPUT; name live flights on the page.")
+    elif import_only:
+        raise click.UsageError("--import-only needs an INPUT.")
     if import_only:
         return
 
@@ -77,7 +77,7 @@ def command(
         links = (DEFAULT_ADDRESS,)
     radios = [link_settings(address, baud=baud) for address in links if address != "none"]
     secrets = [read_key(path) for path in keys or [defaults.KEY.expanduser()]] if radios else []
-    with Station(store, links=radios, keys=secrets, **page) as station:
+    with Station(store, links=radios, keys=secrets, site=site, survey=survey, **page) as station:
         if radios:
             click.echo(f"Listening for drones on {', '.join(station.receiver.addresses)}.")
         elif not links:

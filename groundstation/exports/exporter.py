@@ -106,7 +106,7 @@ class Export:
     def _cells(self) -> Iterator[tuple[shapely.Geometry, Row]]:
         for survey, grid in zip(self.surveys, self._grids, strict=True):
             columns = (grid.swept_m2.round(2), grid.items, grid.estimated_items.round(2), grid.per_hectare.round(1))
-            squares = survey.plane.shape_in_degrees(grid.squares_m)
+            squares = survey.plane.areas_in_degrees(grid.squares_m)
             for square, *values in zip(squares, *(column.tolist() for column in columns), strict=True):
                 cells: list[Any] = [survey.site, survey.name, *(None if math.isnan(each) else each for each in values)]
                 yield square, dict(zip(_CELL_COLUMNS, cells, strict=True))
@@ -116,9 +116,10 @@ class Export:
         points = shapely.points([(row["lon"] or 0, row["lat"] or 0) for row in rows]) if rows else []
         located = [None if row["lat"] is None else point for point, row in zip(points, rows, strict=True)]
         write_layer(path, "items", "Point", located, rows, COLUMN_TYPES)
-        write_layer(path, "density", "Polygon", [each for each, _ in cells], [row for _, row in cells], _CELL_COLUMNS)
+        squares = [square for square, _ in cells]
+        write_layer(path, "density", "MultiPolygon", squares, [row for _, row in cells], _CELL_COLUMNS)
         swept = [each for each in self.surveys if each.coverage.swept_m2]
-        outlines = [each.plane.shape_in_degrees(each.coverage.outline) for each in swept]
+        outlines = [each.plane.areas_in_degrees([each.coverage.outline])[0] for each in swept]
         areas = [{"site": each.site, "survey": each.name, "swept_m2": each.coverage.swept_m2} for each in swept]
         write_layer(path, "coverage", "MultiPolygon", outlines, areas, _SURVEY_COLUMNS)
 

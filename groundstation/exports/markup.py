@@ -14,6 +14,8 @@ from groundstation.surveys.plane import Plane
 from wrackline.classes import POLYMER_CODES, POLYMER_COLOURS, rgb
 
 MAX_ROUTE_POINTS = 250  # what common handheld receivers hold in one route
+# A globe multiplies its icon by the colour, so its usual yellow pin would show blue as green.
+WHITE_ICON = "https://maps.google.com/mapfiles/kml/shapes/placemark_circle.png"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -32,7 +34,8 @@ def _kml(surveys: Mapping[str, Sequence[Row]]) -> Iterator[str]:
     for code, colour in POLYMER_COLOURS.items():
         # The balloon shows only the description, since globes would take the other values for HTML.
         yield (
-            f'<Style id="class{code}"><IconStyle><color>ff{bytes(rgb(colour)[::-1]).hex()}</color></IconStyle>'
+            f'<Style id="class{code}"><IconStyle><color>ff{bytes(rgb(colour)[::-1]).hex()}</color>'
+            f"<Icon><href>{WHITE_ICON}</href></Icon></IconStyle>"
             "<BalloonStyle><text>$[description]</text></BalloonStyle></Style>"
         )
     for title, rows in surveys.items():

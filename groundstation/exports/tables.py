@@ -45,6 +45,7 @@ def write_layer(
         layer=layer,
         driver="GPKG",
         geometry_type=geometry_type,
+        promote_to_multi=geometry_type.startswith("Multi"),  # a layer may hold only its stated type
         crs="EPSG:4326",
         dataset_options={"VERSION": "1.2"},  # what older GIS programs open without a warning
     )

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from groundstation.store.values import Edit, ReviewState
-from wrackline.arrays import Floats
+from wrackline.arrays import Bools, Floats
 from wrackline.detection.alerts import Alert
 
 SLACK = np.array([1, 2])  # lines and samples by which two models may disagree on an item's edge
@@ -87,7 +87,7 @@ def _places(alerts: Sequence[Alert]) -> tuple[Floats, Floats]:
     return middles, np.array([alert.box for alert in alerts], float) + np.concatenate([-SLACK, SLACK + 1])
 
 
-def _inside(points: Floats, boxes: Floats) -> Floats:
+def _inside(points: Floats, boxes: Floats) -> Bools:
     return np.asarray(((points >= boxes[:, :2]) & (points <= boxes[:, 2:])).all(axis=1))
 
 

@@ -29,8 +29,8 @@ def _merge_flight(store: Store, other: Store, flight: StoredFlight) -> None:
         )
         connection.execute(
             """UPDATE flights SET site = coalesce(?1, site), survey = coalesce(?2, survey), placed_unix_s = ?3
-            WHERE id = ?4 AND ?3 > coalesce(placed_unix_s, 0)""",
-            (*place, flight.id),
+            WHERE id = ?4 AND ?3 NOTNULL AND (?5 OR ?3 > coalesce(placed_unix_s, 0))""",
+            (*place, flight.id, not known),
         )
     if not any(known.values()):  # else the track here came from the flight's own files
         imported = any(result.imported for result in flight.results)

@@ -40,6 +40,8 @@ Attachment = Literal["spectrum", "picture"]
 
 
 class Store(Database):
+    new_flights_place: tuple[str | None, str | None] = (None, None)  # the site and survey of flights not seen before
+
     def put_flight(
         self,
         flight_id: str,
@@ -51,12 +53,15 @@ class Store(Database):
     ) -> None:
         """None keeps what is known."""
         with self.transaction() as connection:
+            is_new = not self.query("SELECT 1 FROM flights WHERE id = ?", (flight_id,))
             connection.execute(
                 """INSERT INTO flights (id, drone, name, started_unix_s, simulated) VALUES (?1, ?2, ?3, ?4, ?5)
                 ON CONFLICT DO UPDATE SET drone = coalesce(?2, drone), name = coalesce(?3, name),
                     started_unix_s = coalesce(?4, started_unix_s), simulated = coalesce(?5, simulated)""",
                 (flight_id, drone, name, started_unix_s, simulated),
             )
+            if is_new and any(self.new_flights_place):
+                self.place(flight_id, *self.new_flights_place)
 
     def result_key(self, flight_id: str, version: str = FLOWN) -> int:
         """The key of one version of a flight's results, which is created if it is new."""
@@ -265,7 +270,7 @@ def _packed(spectrum: Sequence[float]) -> bytes:
 
 
 def _alert(row: Sequence[Any]) -> Alert:
-    fields = dict(zip(_PLAIN, row, strict=False), box=row[len(_PLAIN) :])
+    fields: dict[str, Any] = dict(zip(_PLAIN, row, strict=False), box=row[len(_PLAIN) :])
     fields["ended"] = bool(fields["ended"])
     return Alert(**fields)
 

@@ -21,8 +21,8 @@ class DensityGrid:
     cell_m: float
     squares_m: Array  # polygons on the survey's plane
     items: Array
-    estimated_items: Floats
-    swept_m2: Floats
+    estimated_items: Array
+    swept_m2: Array
     per_hectare: Floats  # NaN where too little was swept
 
 

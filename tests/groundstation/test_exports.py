@@ -11,11 +11,13 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from pyproj import Geod
 
 from groundstation.exports.exporter import Export, export
 from groundstation.exports.selection import Selection
 from groundstation.exports.walking import walking_order
 from groundstation.store import Store
+from groundstation.surveys.plane import Plane
 from tests.groundstation.samples import FLIGHT, alert, degrees, picture, put_pass, review, unlocated_alert
 from wrackline.formats.reviews import read_reviews
 
@@ -68,6 +70,20 @@ def test_the_geopackage_also_holds_density_and_coverage(out):
     assert read_layer(out / "density.geojson")[1]["swept_m2"].sum() == pytest.approx(200, rel=0.01)
 
 
+@pytest.mark.parametrize("layer", ["items", "density", "coverage"])
+def test_a_geopackage_layer_holds_only_its_stated_type(out, layer):
+    about, _, shapes = read_layer(out / "survey.gpkg", layer)
+    assert {shape.geom_type for shape in shapes if shape} == {about["geometry_type"]}
+
+
+@pytest.mark.parametrize(("lon_deg", "parts"), [(8.5, 1), (179.99999, 2), (-179.99999, 2)])
+def test_areas_run_anticlockwise_and_are_cut_at_the_date_line(lon_deg, parts):
+    polygons = shapely.get_parts(Plane(lon_deg, -16.8).areas_in_degrees([shapely.box(-5, -5, 5, 5, ccw=False)]))
+    areas_m2 = [Geod(ellps="WGS84").geometry_area_perimeter(polygon)[0] for polygon in polygons]
+    assert len(areas_m2) == parts and sum(areas_m2) == pytest.approx(100, rel=0.001)
+    assert np.abs(shapely.get_coordinates(polygons)).max() <= 180 and shapely.area(polygons).sum() < 1e-7
+
+
 def test_a_spreadsheet_takes_notes_and_names_as_text(out):
     with (out / "items.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
@@ -79,6 +95,7 @@ def test_kml_and_gpx_keep_notes_as_text(out):
     note = NOTE.replace("\x07", "")
     assert texts(out / "items.kml", "description")[0].endswith(html.escape(note))  # globes read it as HTML
     assert note in texts(out / "items.kml", "value")
+    assert len(texts(out / "items.kml", "href")) == len(texts(out / "items.kml", "IconStyle"))
     assert any(each.endswith(note) for each in texts(out / "route.gpx", "desc"))
     assert read_layer(out / "items.kml")[2][0].coords[0][:2] == pytest.approx(degrees(0, 10), abs=1e-8)
 

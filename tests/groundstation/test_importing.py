@@ -98,6 +98,17 @@ def test_the_commands_import_name_and_export_a_flight(flight, tmp_path, wracklin
     assert (survey["site"], survey["total"]["items"], survey["simulated"]) == ("Stintino", 5, True)
 
 
+def test_a_flight_cut_by_a_power_failure_imports_what_is_whole(flight, tmp_path):
+    folder = shutil.copytree(flight.folder, tmp_path / "cut")
+    for name in ("lines.bil", "stamps.bin", "poses.bin", "alerts.jsonl", "crops.mjpeg", "model.npz"):
+        content = (folder / name).read_bytes()
+        (folder / name).write_bytes(content[: len(content) * 7 // 10])
+    with Store(None) as store:
+        import_paths(store, [folder])
+        assert len(shown(store, flight.manifest.id)) == 3
+        assert load_survey(store, store.flights()).coverage.swept_m2 == pytest.approx(0.7 * 8 * 3.6, rel=0.2)
+
+
 def test_bad_input_is_named_and_stores_nothing(results, tmp_path):
     with Store(None) as store:
         for path, cause in ((tmp_path / "absent", "does not exist"), (tmp_path, "not a flight folder")):

@@ -179,6 +179,9 @@ def test_importing_naming_and_exporting(station, page_of, open_page, viewport, t
     page.get_by_label("Flights shown").select_option(label="=Cala, 2024-06-22")
     expect(page.locator("#count")).to_have_text("2 of 4 alerts")
 
+    page.get_by_role("button", name="Survey", exact=True).click()
+    expect(page.locator("#surveys .tile b").first).to_have_text("2")
+    page.get_by_role("button", name="Close").click()
     page.get_by_role("button", name="Export").click()
     rows = csv.DictReader(download(page, "CSV").read_text("utf-8-sig").splitlines())
     assert [(row["id"], row["site"]) for row in rows] == [("5", "'=Cala"), ("9", "'=Cala")]

@@ -159,6 +159,14 @@ def test_a_survey_is_the_local_day_until_it_is_named(store):
     assert store.flights()[0].survey == "2024-06-22"
 
 
+def test_only_new_flights_take_the_stations_site(store):
+    store.put_alerts("old", [alert(1)])
+    store.new_flights_place = ("Platamona", None)
+    for flight in ("old", "new"):
+        store.put_alerts(flight, [alert(2)])
+    assert [flight.site for flight in store.flights()] == ["Unnamed site", "Platamona"]
+
+
 @pytest.mark.parametrize(
     ("sql", "cause"),
     [

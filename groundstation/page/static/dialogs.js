@@ -1,5 +1,6 @@
-// The table of flights, and exports.
+// The table of flights, survey results and exports.
 import { $, api, el, request } from "/shared/dom.js";
+import { surveySection } from "./survey.js";
 import { moment } from "./words.js";
 
 /** Run a slow step, and tell how it went at the foot of its dialog. */
@@ -57,7 +58,7 @@ export function setUpFlights(alerts) {
   return () => dialog.open && !$("flight-rows").contains(document.activeElement) && draw();
 }
 
-export function setUpExport(alerts, setup) {
+export function setUpResults(alerts, symbols, setup) {
   const dialog = $("export-dialog");
   const selection = () => {
     const { flights, polymer, colour, confidence } = alerts.filter;
@@ -66,21 +67,35 @@ export function setUpExport(alerts, setup) {
       polymers: polymer ? [polymer] : [],
       colours: colour ? [colour] : [],
       min_confidence: confidence,
-      confirmed_only: $("export-confirmed").checked,
-      include_rejected: $("export-rejected").checked,
     };
   };
-  openWith($("open-export"), dialog, () => {
+  const ask = async (format, choices = {}, mosaic = false) => {
+    const shoreline = await $("export-shoreline").files[0]?.text();
+    return request("/api/export", { format, selection: { ...selection(), ...choices }, shoreline, mosaic });
+  };
+  const scope = () => {
     const chosen = ["flights", "polymer", "colour", "confidence"].map((name) => $(`filter-${name}`).selectedOptions[0].text);
-    $("export-scope").textContent = `As filtered: ${chosen.join(" · ")}. An item seen on several passes is written once.`;
+    return `As filtered: ${chosen.join(" · ")}.`;
+  };
+
+  openWith($("open-survey"), $("survey-dialog"), () => {
+    $("surveys").replaceChildren();
+    attempt($("survey-dialog"), "Counting…", async () => {
+      const { surveys } = await (await ask("summary")).json();
+      $("surveys").replaceChildren(...surveys.reverse().map((results) => surveySection(results, symbols)));
+      return surveys.length ? `${scope()} Export has the full report, with its limits.` : "There are no flights yet.";
+    });
+  });
+  openWith($("open-export"), dialog, () => {
+    $("export-scope").textContent = `${scope()} An item seen on several passes is written once.`;
     $("export-confirmed").checked = alerts.filter.status === "confirmed";
   });
   for (const button of $("formats").children) {
     const { format } = button.dataset;
     button.onclick = () =>
       attempt(dialog, "Working…", async () => {
-        const shoreline = await $("export-shoreline").files[0]?.text();
-        const response = await request("/api/export", { format, selection: selection(), shoreline, mosaic: $("export-mosaic").checked });
+        const choices = { confirmed_only: $("export-confirmed").checked, include_rejected: $("export-rejected").checked };
+        const response = await ask(format, choices, $("export-mosaic").checked);
         el("a", { href: URL.createObjectURL(await response.blob()), download: setup.files[format] }).click();
         return `Saved ${setup.files[format]} to your downloads.`;
       });

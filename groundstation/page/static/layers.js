@@ -5,6 +5,8 @@ import { L } from "/shared/leaflet.js";
 const TILE = 256;
 const MARGIN = 14; // pixels by which a symbol reaches into the next tile
 const MAX_TRACK_GAP_S = 3;
+const MIN_SEGMENT = 14; // pixels: shorter pieces of a straight track are drawn as one
+const MAX_BEND_DEG = 10;
 const MAX_TOUCHED = 200; // with more changes than this, all tiles are painted
 
 /** `paint(pen, view)` draws in pixels; `view` turns Mercator shares into them. */
@@ -69,12 +71,19 @@ function symbolRadius(count, scale) {
 }
 
 export function trackLayers(alerts) {
+  const isJoined = (from, to) => to.time - from.time <= MAX_TRACK_GAP_S;
   const segments = (view, draw) => {
     for (const track of alerts.shownTracks()) {
+      let from = track[0];
       for (let index = 1; index < track.length; index++) {
-        const [from, to] = [track[index - 1], track[index]];
-        const reach = to.half + Math.abs(to.x - from.x) + Math.abs(to.y - from.y);
-        if (view.holds(to, 2 + reach * view.scale) && to.time - from.time <= MAX_TRACK_GAP_S) draw(from, to);
+        const [before, to, next] = [track[index - 1], track[index], track[index + 1]];
+        const length = Math.abs(to.x - from.x) + Math.abs(to.y - from.y);
+        if (isJoined(before, to)) {
+          const goesOn = next && isJoined(to, next) && Math.abs(next.yaw - from.yaw) < MAX_BEND_DEG && !next.half === !from.half;
+          if (goesOn && length * view.scale < MIN_SEGMENT) continue;
+          if (view.holds(to, 2 + (to.half + length) * view.scale)) draw(from, to);
+        }
+        from = to;
       }
     }
   };

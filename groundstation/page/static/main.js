@@ -1,7 +1,7 @@
 import { $, api } from "/shared/dom.js";
 import { Alerts, newestFirst } from "./alerts.js";
 import { Detail } from "./detail.js";
-import { setUpExport, setUpFlights } from "./dialogs.js";
+import { setUpFlights, setUpResults } from "./dialogs.js";
 import { setUpFilters } from "./filters.js";
 import { Sounds, drawHealth } from "./health.js";
 import { AlertList } from "./list.js";
@@ -28,7 +28,7 @@ const drawFlightChoices = setUpFilters(alerts, setup, (flightsChanged) => {
   map.repaint(null, flightsChanged ? null : []);
   if (flightsChanged) map.fit();
 });
-setUpExport(alerts, setup);
+setUpResults(alerts, symbols, setup);
 
 let selected = null;
 let knownFlights = "";

@@ -7,6 +7,7 @@ const MAX_ZOOM = 25;
 const FIRST_ZOOM = 21; // about 5 cm a pixel
 const TOUCH_PIXELS = 24;
 const MAX_CIRCLES = 100; // with more alerts in view, their circles would hide the map
+const CLEAR_OF_CONTROLS = { paddingTopLeft: [70, 70], paddingBottomRight: [70, 115] };
 const OSM_CREDIT = '© <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a> contributors';
 
 export class SurveyMap {
@@ -70,8 +71,8 @@ export class SurveyMap {
     const places = this.#alerts.shown
       .filter((alert) => alert.lat !== null && results.has(alert.result))
       .concat(flights.flatMap((flight) => this.#alerts.tracks.get(flight.id) ?? []));
-    const bounds = places.length ? L.latLngBounds(places) : this.#backgrounds.at(-1);
-    if (bounds) this.map.fitBounds(bounds, { padding: [40, 60], maxZoom: FIRST_ZOOM, animate: false });
+    const bounds = places.length ? boundsOf(places) : this.#backgrounds.at(-1);
+    if (bounds) this.map.fitBounds(bounds, { ...CLEAR_OF_CONTROLS, maxZoom: FIRST_ZOOM, animate: false });
     else if (this.map.getZoom() === undefined) this.map.setView([20, 0], 2);
     this.#hasView ||= places.length > 0;
   }
@@ -83,10 +84,9 @@ export class SurveyMap {
     L.circle(alert, { ...style, radius: alert.errorM ?? 0, fillOpacity: 0.08, dashArray: "6 4" }).addTo(this.#selection);
     L.circleMarker(alert, { ...style, radius: 15, weight: 7, color: "white", fill: false }).addTo(this.#selection);
     L.circleMarker(alert, { ...style, radius: 15, weight: 3, fill: false }).addTo(this.#selection);
-    if (reveal && !this.map.getBounds().pad(-0.05).contains(alert)) {
-      this.following = false;
-      this.map.panTo(alert);
-    }
+    if (!reveal) return;
+    this.following &&= this.map.getBounds().contains(alert);
+    this.map.panInside(alert, CLEAR_OF_CONTROLS);
   }
 
   #drawCircles() {
@@ -133,7 +133,7 @@ export class SurveyMap {
   }
 
   #keepInView(bounds) {
-    if (bounds.getNorthWest().equals(bounds.getSouthEast())) this.map.panInside(bounds.getCenter(), { padding: [90, 90] });
+    if (bounds.getNorthWest().equals(bounds.getSouthEast())) this.map.panInside(bounds.getCenter(), CLEAR_OF_CONTROLS);
     else if (!this.map.getBounds().pad(-0.05).contains(bounds)) this.map.fitBounds(bounds.pad(0.4), { maxZoom: FIRST_ZOOM });
   }
 
@@ -148,6 +148,11 @@ export class SurveyMap {
     L.DomEvent.disableClickPropagation(element);
     Object.assign(L.control({ position }), { onAdd: () => element }).addTo(this.map);
   }
+}
+
+function boundsOf(places) {
+  const extreme = (pick) => ["lat", "lon"].map((axis) => places.reduce((best, place) => pick(best, place[axis]), places[0][axis]));
+  return L.latLngBounds(extreme(Math.min), extreme(Math.max));
 }
 
 function latestSurvey(flights) {

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from groundstation.surveys.alignment import MEMORY_M, REACH_M, Alignment
-from groundstation.surveys.passes import MARK_DTYPE, Pass
+from groundstation.surveys.linking.alignment import MEMORY_M, REACH_M, Alignment
+from groundstation.surveys.linking.passes import MARK_DTYPE, Pass
 from groundstation.surveys.strips import STRIP_DTYPE
 from wrackline.arrays import Floats, Records
 

@@ -1,0 +1,1 @@
+"""Tells which sightings on different passes are the same item."""
