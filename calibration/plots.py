@@ -52,7 +52,7 @@ class Picture:
         if self.values.ndim == 3:
             axes.imshow(self.values)
         else:
-            low, high = np.nanquantile(self.values, [0.002, 0.998])
+            low, high = np.nanquantile(self.values, [0.01, 0.99])
             image = axes.imshow(self.values, vmin=low, vmax=high, aspect="auto", cmap="cividis")
             axes.figure.colorbar(image, ax=axes)
             axes.set(xlabel="Column", ylabel="Row")

@@ -98,7 +98,7 @@ def _check_darkness(capture: Capture, profile: SensorProfile, unlit: Bools, tall
     full_range = (profile.saturation or capture.peak.max()) - np.median(profile.dark_frame(np.nan, np.nan, np.nan))
     steady = robust_sd(capture.mean[unlit]) <= MAX_DARK_PATTERN_NOISES * noise
     finding = f"the dark level is off by {round(error):+} counts{'' if steady else ' and its pattern has changed'}"
-    good = steady and abs(error) <= MAX_DARK_ERROR_SHARE * full_range
+    good = steady and abs(error) <= MAX_DARK_ERROR_SHARE * float(full_range)
     tally.add("dark_error", error, finding, good, "run `wrackline calibrate dark`")
     if capture.frames > 2:
         ratio = float(np.median(capture.deviation[unlit])) / noise

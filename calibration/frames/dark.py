@@ -90,7 +90,8 @@ def _fit(captures: Sequence[Capture]) -> tuple[Floats, Floats | None]:
 def _refuse_light(longest: Capture, growth: Floats | None, noise: float) -> None:
     blocks = _block_medians(longest.mean)
     low, high = np.quantile(blocks, [0.01, 0.99])
-    lit = high - low > MAX_LEVEL_SPREAD * abs(low) + OUTLIER_SDS * noise or low >= longest.ceiling > 0 == noise
+    lit = high - low > MAX_LEVEL_SPREAD * abs(low) + OUTLIER_SDS * noise
+    lit |= noise == 0 and low >= longest.ceiling > 0  # saturated throughout
     if growth is not None:
         low, high = np.quantile(_block_medians(growth), [0.01, 0.99])
         lit |= high > MAX_CURRENT_RATIO * max(low, 0) + OUTLIER_SDS * noise
@@ -117,7 +118,7 @@ def _level_defects(longest: Capture, growth: Floats | None, noise: float) -> tup
     if noise > 2:  # below that, rounding alone can hold a good pixel still
         dead |= (longest.deviation == 0) & ~hot
     if growth is not None:
-        usual, spread = np.median(growth), OUTLIER_SDS * robust_sd(growth)
+        usual, spread = float(np.median(growth)), OUTLIER_SDS * robust_sd(growth)
         hot |= growth > usual + max(spread, abs(usual), noise)
         dead |= (growth < min(MIN_CURRENT_SHARE * usual, usual - noise)) & ~hot & (usual > spread / 2)
     return hot, dead

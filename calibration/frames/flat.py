@@ -60,7 +60,7 @@ def calibrate_flat(capture: Capture, profile: SensorProfile, fov_deg: float | No
         "flat",
         [problem for problem, exceeded in limits.items() if exceeded],
         f"samples {slit.start} to {slit.stop - 1} of {profile.samples} are lit, the dimmest by {fall_off:.0%} less;"
-        f" {defects.sum()} more bad pixels",
+        f" bad pixels: {bad.sum()} in all",
         {"exposure_us": capture.exposure_us, "gain_db": capture.gain_db, "fall_off": fall_off, "noise": noise},
         [
             Picture("The tile (counts)", signal),

@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
-from calibration.pointing.matching import MAX_STEP_M, match, number_targets, tightness
+from calibration.pointing.matching import match_surveyed, number_targets, tightness
 from calibration.pointing.sightings import Sightings
 from wrackline.arrays import Array, Floats
 from wrackline.geometry.mount import Mount
@@ -106,7 +106,7 @@ def _step(
     sds, known = np.full(design.shape[1], np.inf), np.zeros(design.shape[1])
     sds[: len(values)], known[: len(values)] = PRIOR_SDS, to_prior
     middles = membership.T @ places / membership.sum(axis=0)[:, None]
-    found, _ = match(surveyed, middles, MAX_STEP_M + 3 * float(np.median(sightings.poses["position_sd_m"])))
+    found = match_surveyed(surveyed, middles, float(np.median(sightings.poses["position_sd_m"])))
     matches = {target: place for target, place in zip(found.tolist(), surveyed, strict=True) if target >= 0}
     for target, place in matches.items():
         pair = slice(len(values) + 2 * target, len(values) + 2 * target + 2)

@@ -21,6 +21,7 @@ from wrackline.results.search import model_for
 MIN_SIGHTINGS = 8
 SAME_COURSE_DEG = 35.0
 MIN_SPEED_RATIO = 1.5
+MIN_PER_SPEED = 3  # sightings
 _BY_EYE = Mount(fov_deg=1)  # its default uncertainties are those that a calibration must beat
 _SPELLINGS = {"latitude": "lat", "lat_deg": "lat", "longitude": "lon", "long": "lon", "lng": "lon", "lon_deg": "lon"}
 
@@ -94,7 +95,7 @@ def _check_passes(sightings: Sightings, path: Path) -> None:
         )
     # The heading counts, not the course: a multirotor that flies backwards shows the camera's tilt no differently.
     apart_deg = np.abs((sightings.poses["yaw_deg"] - sightings.poses["yaw_deg"][:, None] + 180) % 360 - 180)
-    slow_m_s, fast_m_s = np.quantile(np.hypot(*sightings.velocities_m_s.T), [0.1, 0.9])
+    slow_m_s, fast_m_s = np.sort(np.hypot(*sightings.velocities_m_s.T))[[MIN_PER_SPEED - 1, -MIN_PER_SPEED]]
     if apart_deg.max() < SAME_COURSE_DEG:
         lack = "all head in one direction; turn the aircraft round and add opposite and crossing passes"
     elif apart_deg.max() < 180 - SAME_COURSE_DEG:

@@ -84,7 +84,7 @@ def _patch(
     return np.asarray(filled[0] / (filled[1] + 1e-12), np.float32)
 
 
-def _edges(image: Floats) -> Floats:
+def _edges(image: Array) -> Floats:
     """What is bright to one camera may be dark to the other, but its outline is the same."""
     return np.asarray(cv2.magnitude(*np.gradient(cv2.GaussianBlur(image, (0, 0), 0.8))))
 

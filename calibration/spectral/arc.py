@@ -66,7 +66,7 @@ def solve_arc(spectrum: Floats, range_nm: tuple[float, float]) -> Solution | Non
     best = min(trials, key=lambda fit: fit.misfit * len(fit.lamp.lines_nm) ** 0.25)  # one gas, unless two fit better
     # Few lines hold the ends, so a strong one there may have been taken for its neighbour.
     ends = band_terms(5, MAX_DEGREE)
-    bends = np.linalg.solve(ends, [[1, 0], [0.1, 0], [0, 0], [0, 0.1], [0, 1]]).T
+    bends = np.linalg.solve(ends, np.array([[1, 0], [0.1, 0], [0, 0], [0, 0.1], [0, 1]])).T
     padded = np.r_[best.parameters, 0][: MAX_DEGREE + 3]
     others = (padded + np.r_[0, 0, bend * move_nm] for bend, move_nm in product(bends, END_MOVES_NM))
     starts = sorted(others, key=lambda start: np.square(_model(spectrum, best.lamp, start)[1]).sum())[:END_TRIALS]
@@ -147,7 +147,7 @@ def _line_shapes(bands: int, lamp: _Lamp, parameters: Floats) -> Floats:
     shapes = np.zeros_like(half_widths)
     near = half_widths < 4
     shapes[near] = 0.5 ** (half_widths[near] ** min(squareness, 12))
-    return shapes
+    return np.asarray(shapes)
 
 
 def _model(spectrum: Floats, lamp: _Lamp, parameters: Floats) -> tuple[Floats, Floats]:
@@ -166,4 +166,4 @@ def _model(spectrum: Floats, lamp: _Lamp, parameters: Floats) -> tuple[Floats, F
 def _of_degree(fit: _Fit, degree: int, peaks: Array, spectrum: Floats) -> Floats:
     """Parameters with a polynomial of this degree that keeps the peaks where the fit has them."""
     peaks_nm = band_terms(len(spectrum), len(fit.parameters) - 3)[peaks] @ fit.parameters[2:]
-    return np.r_[fit.parameters[:2], np.linalg.lstsq(band_terms(len(spectrum), degree)[peaks], peaks_nm)[0]]
+    return np.concatenate([fit.parameters[:2], np.linalg.lstsq(band_terms(len(spectrum), degree)[peaks], peaks_nm)[0]])

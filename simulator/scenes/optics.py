@@ -30,7 +30,7 @@ class Pinhole:
         forward, starboard, down = (
             turned(turned(axis, np.array(self.boresight_deg)), motion.attitude_deg) for axis in np.eye(3)
         )
-        camera = motion.position_m + turned(np.array(self.lever_arm_m, float), motion.attitude_deg)
+        camera: Floats = motion.position_m + turned(np.array(self.lever_arm_m, float), motion.attitude_deg)
         drop_m = -scene.surface_m(camera[:, 0], camera[:, 1]) - camera[:, 2]
         middle, edge, camera, drop_m = (
             values.T[..., None].astype(aside.dtype)

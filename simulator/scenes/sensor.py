@@ -74,7 +74,7 @@ class Sensor:
         """At the middle of the slit."""
         place = np.linspace(-1, 1, BANDS)
         bend_nm = (self.bow_nm + 2.6 * self.twist_nm * place) * (1 - place**2)
-        return np.linspace(self.first_nm, self.last_nm, BANDS) + bend_nm
+        return np.asarray(np.linspace(self.first_nm, self.last_nm, BANDS) + bend_nm)
 
     @cached_property
     def slit_position(self) -> Floats:

@@ -1,8 +1,6 @@
 """Follows docs/first-flight.md on a simulated payload with hidden faults."""
 
 import json
-import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,12 +19,11 @@ from simulator.scenes.sensor import Sensor
 from simulator.simulation import survey
 from simulator.truth import compare, read_truth
 from tests.calibration.bench import Workbench, guide_flight, wavelength_error_nm
+from tests.docs.pages import DOCS, follow
 from wrackline.formats.flights import Flight
 from wrackline.formats.recordings import ReadOptions, Recording
 from wrackline.results.search import Search, model_for
 from wrackline.spectra.profile import load_profile, save_profile
-
-GUIDE = Path(__file__).parents[2] / "docs" / "first-flight.md"
 
 
 def after_an_aligning_run(route):
@@ -46,19 +43,22 @@ def test_the_guide(wrackline, tmp_path, monkeypatch):
         "flight-0001": replace(over_targets, route=after_an_aligning_run(over_targets.route)),
         "flight-0002": replace(survey(seed=3), sensor=sensor, route=straight(40), navigation=RTK),
     }
-    script = "".join(re.findall(r"```sh\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL))
-    for _, *arguments in map(shlex.split, script.replace("/var/lib/wrackline", str(state)).splitlines()):
+
+    def run(*words):
+        arguments = [word.replace("/var/lib/wrackline", str(state)) for word in words]
         if arguments == ["doctor"]:
             # Its verdicts on line rate, speed and disk depend on the machine, so only the profile's are asserted.
             rig = Rig(replace(survey(), sensor=sensor))
             findings = examine(StateFolder(state), Devices(rig.camera, rig.navigation, rig.rgb))
             assert [each.level for each in findings if each.name.startswith("profile")] == ["ok", "ok"]
             assert "passed its last check" in " ".join(each.message for each in findings)
-            continue
+            return
         for folder in map(Path, arguments):
             if folder.name in flights and not folder.exists():
                 simulate(folder, flights[folder.name], profile=load_profile(state / "profile.npz"))
         print(wrackline(*arguments))
+
+    follow(DOCS / "first-flight.md", run)
 
     profile, true = load_profile(state / "profile.npz"), over_targets.profile
     assert profile.bad_pixels[sensor.bad_pixels].mean() >= 0.99

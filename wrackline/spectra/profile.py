@@ -1,5 +1,6 @@
 """The sensor profile: all that is known of one camera, and its file."""
 
+import math
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from wrackline.geometry.mount import Mount
 from wrackline.geometry.rgb_alignment import RgbAlignment
 
 PROFILE_VERSION = 1
+MAX_FRAME_PIXELS = 2**24  # 200 times the paper's camera; a pixel map of this size takes 64 MB
 DARK_DOUBLING_C = 8.0  # InGaAs dark current doubles about every 7-10 degrees
 PIXEL_MAPS = ("dark", "dark_per_us", "noise", "bad_pixels", "flat", "white", "smile_nm")
 
@@ -107,6 +109,14 @@ def save_profile(profile: SensorProfile, path: Path) -> None:
 def load_profile(path: Path) -> SensorProfile:
     metadata, arrays = read_archive(path, "profile", PROFILE_VERSION)
     try:
-        return SensorProfile.model_validate(metadata | arrays)
+        profile = SensorProfile.model_validate(metadata | {name: _typed(name, arrays[name]) for name in arrays})
     except ValidationError as error:
         raise FormatError(f"{path} is a damaged profile ({first_problem(error)}).") from error
+    if math.prod(profile.shape) > MAX_FRAME_PIXELS:
+        raise FormatError(f"{path} is for frames of more than the {MAX_FRAME_PIXELS:,} pixels allowed.")
+    return profile
+
+
+def _typed(name: str, array: Array) -> Array:
+    """A profile put together by hand may hold whole numbers."""
+    return array.astype(bool if name == "bad_pixels" else np.result_type(array, np.float32), copy=False)
