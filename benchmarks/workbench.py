@@ -75,7 +75,7 @@ def with_wrackline(samples: Samples, folds: list[np.ndarray], tests: list[Sample
 
 
 def with_peers(samples: Samples, folds: list[np.ndarray], tests: list[Samples]) -> list[np.ndarray]:
-    """The same bins, grid and number of folds, on all cores where the libraries allow it."""
+    """The same bins, grid and inner folds, on all cores where the libraries allow it."""
     grid = {"svc__gamma": [gamma / PAPER_BANDS for gamma in GAMMAS], "svc__C": list(BOX_CONSTRAINTS)}
     said = []
     for rows, test in zip(folds, tests, strict=True):

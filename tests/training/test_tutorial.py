@@ -2,8 +2,6 @@
 
 import json
 import re
-import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,10 +13,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser import browser, open_page  # noqa: F401
+from tests.docs.pages import DOCS, follow
 from wrackline.formats.recordings import Recording
 from wrackline.models import load_model
-
-TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
 
 
 def label(arguments, open_one):
@@ -43,14 +40,7 @@ def label(arguments, open_one):
 @pytest.mark.system
 def test_the_tutorial(wrackline, open_page, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```sh\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL)
-    for program, *arguments in map(shlex.split, "".join(blocks).splitlines()):
-        if program == "mv":
-            shutil.move(*arguments)
-        elif arguments[0] == "label":
-            label(arguments, open_page)
-        else:
-            wrackline(*arguments)
+    follow(DOCS / "tutorial.md", lambda *words: label(words, open_page) if words[0] == "label" else wrackline(*words))
 
     drawn, true = (np.array(Image.open(path)) for path in ("flights/site-1/lines.labels.png", "true-labels.png"))
     assert (drawn[true == 7] == 7).mean() > 0.9

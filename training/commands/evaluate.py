@@ -37,7 +37,7 @@ def command(
     overwrite: bool,
     **rest: Any,
 ) -> None:
-    """Score a recipe on cubes that it has not seen, or score given models.
+    """Score a recipe on sites that it has not seen, or given models.
 
     Each site is left out in turn, and libraries are split by object. Writes report.html and scores.json, with the
     starter beside the new model. After an interruption, the same command carries on.

@@ -31,7 +31,7 @@ def command(
     overwrite: bool,
     **rest: Any,
 ) -> None:
-    """Train a model on labelled cubes, flights and spectral libraries.
+    """Train a model on labelled cubes, flights or spectral libraries.
 
     A cube's labels lie beside it as NAME.labels.png, .gpkg or .geojson. A reviews.json among the inputs labels the
     flights that it is about. By default the new labels are added to what the starter knows.

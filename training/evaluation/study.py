@@ -92,7 +92,7 @@ class StudyPlan:
     def _normalisations(self) -> Layout:
         with_white = [cube for cube in self._cubes if cube.has_white]
         cubes = (with_white or self._cubes)[:NORMALISATION_CUBES]
-        recipes = {name: self._recipe(case="all", normalisation=name) for name in NORMALISATIONS}
+        recipes = {str(name): self._recipe(case="all", normalisation=name) for name in NORMALISATIONS}
         jobs = {
             name: Job(Inputs(cubes, []).samples(recipe.needs_white), EVERY_ROW, recipe)
             for name, recipe in recipes.items()

@@ -19,7 +19,7 @@ TILE_LINES, TILE_SAMPLES = 64, 512
 CACHED_ROWS = 64
 BACKGROUND_ALPHA = 110  # it covers nearly everything, and the scene must show through
 MAX_PROBE_PIXELS = 20_000
-SATURATION = 3
+SATURATION = 2
 
 _SEE_THROUGH = np.column_stack([PALETTE, np.full(len(PALETTE), 255, np.uint8)])
 _SEE_THROUGH[[UNLABELLED, BACKGROUND], 3] = 0, BACKGROUND_ALPHA

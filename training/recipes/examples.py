@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from functools import lru_cache
 
 import numpy as np
+from sklearn.model_selection import GroupKFold
 
 from training.augmentation.materials import Materials
 from training.augmentation.synthesis import synthesise
@@ -43,8 +44,7 @@ def examples(samples: Samples, recipe: Recipe) -> Examples:
     rng = np.random.default_rng(recipe.seed)
     if recipe.starter:
         samples = samples[~_stray_plastic(samples)]
-    groups = samples.groups if len(set(samples.groups)) > 1 else samples.objects
-    folds = deal(groups, samples.labels, TUNING_FOLDS, recipe.seed)
+    folds = _tuning_folds(samples, recipe.seed)
     labels = _named_by_starter(samples) if recipe.starter else samples.labels
     parts = [(samples.spectra, labels, folds)]
     if recipe.augment:
@@ -61,11 +61,22 @@ def examples(samples: Samples, recipe: Recipe) -> Examples:
 
 
 def starter_chances(spectra: Floats) -> Floats:
-    """(rows, 6 plastics), as the default starter judges single pixels."""
+    """(rows, 6 plastics), by the default starter, before it allows for plastic being rare."""
     starter = load_model()
     parts = np.array_split(spectra.astype(np.float32, copy=False), len(spectra) // TILE_PIXELS + 1)
     scores = np.hstack([(starter.examiner or starter.scorer)(starter.features(part.T)) for part in parts])
-    return chances(starter.decision.gain * scores.T + starter.decision.offset)
+    return chances(scores.T)
+
+
+def _tuning_folds(samples: Samples, seed: int) -> Array:
+    """Sites hold many classes and differ in size, so their folds are evened by size. Objects are dealt by class."""
+    count = len(set(samples.groups))
+    if count == 1 or not samples.is_pixel.all():
+        return deal(samples.objects if count == 1 else samples.groups, samples.labels, TUNING_FOLDS, seed)
+    folds = np.zeros(len(samples), int)
+    for fold, (_, rows) in enumerate(GroupKFold(min(count, TUNING_FOLDS)).split(folds, groups=samples.groups)):
+        folds[rows] = fold
+    return folds
 
 
 def _stray_plastic(samples: Samples) -> Bools:

@@ -8,12 +8,13 @@ from sklearn import config_context
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from training.evaluation.metrics import agreement_of
+from training.evaluation.metrics import agreement_of, mean
 from wrackline.arrays import Array, Floats
 
 GAMMAS = (0.05, 0.2, 0.8)  # divided by the number of features
 BOX_CONSTRAINTS = (4.0, 30.0, 200.0)
-MAX_ROWS = 2000  # the best setting hardly moves with more, and the time grows with the square
+MAX_ROWS = 2500  # for one classifier; more chose no better, and time grows with the square
+MIN_ROWS = 1500  # however many classifiers share that time
 EQUAL_KAPPA = 0.005  # a smaller difference is chance
 
 
@@ -26,8 +27,10 @@ class Trial(NamedTuple):
 
 def tune(features: Floats, sides: Array, folds: Array) -> Trial:
     """Rows come in random order; `sides` is (rows, classifiers)."""
-    some = (features[:MAX_ROWS], sides[:MAX_ROWS], folds[:MAX_ROWS])
-    jobs = (delayed(_trials)(*some, gamma / features.shape[1]) for gamma in GAMMAS)
+    rows = slice(max(MAX_ROWS // sides.shape[1], MIN_ROWS))
+    some = (features[rows], sides[rows], folds[rows])
+    weight = len(features) / len(some[0])  # each row stands for this many, which keeps the box constraint's meaning
+    jobs = (delayed(_trials)(*some, gamma / features.shape[1], weight) for gamma in GAMMAS)
     return best([trial for trials in Parallel()(jobs) for trial in trials])
 
 
@@ -37,25 +40,31 @@ def best(trials: list[Trial]) -> Trial:
     return min((trial for trial in trials if trial.kappa >= top - EQUAL_KAPPA), key=lambda one: one.support_vectors)
 
 
-def _trials(features: Floats, sides: Array, folds: Array, gamma: float) -> list[Trial]:
-    # One kernel matrix serves every fold, classifier and box constraint; libsvm would work it out for each.
-    kernel = rbf_kernel(features.astype(float), gamma=gamma)
+def _trials(features: Floats, sides: Array, folds: Array, gamma: float, weight: float) -> list[Trial]:
     said = np.zeros((len(BOX_CONSTRAINTS), *sides.shape), bool)
     vectors = np.zeros(len(BOX_CONSTRAINTS), int)
     for fold in np.unique(folds):
-        held_out = np.flatnonzero(folds == fold)
-        for column, side in enumerate(sides.T):
-            rows = np.flatnonzero((folds != fold) & (side != 0))
-            if len(set(side[rows])) < 2:
+        held_out = folds == fold
+        if held_out.all():
+            continue
+        # One kernel matrix serves every classifier and box constraint; libsvm would work it out for each.
+        kernel, to_held_out = (rbf_kernel(features[~held_out], features[rows], gamma) for rows in (~held_out, held_out))
+        for column, side in enumerate(sides[~held_out].T):
+            if len(set(side[rows := np.flatnonzero(side)])) < 2:
                 continue
-            seen = kernel[rows].take(rows, axis=1)
+            seen = (kernel if side.all() else kernel[rows].take(rows, axis=1)).astype(float)
             for index, box_constraint in enumerate(BOX_CONSTRAINTS):
                 with config_context(assume_finite=True, skip_parameter_validation=True):
-                    machine = SVC(C=box_constraint, kernel="precomputed").fit(seen, side[rows])
-                scores = machine.dual_coef_[0] @ kernel[rows[machine.support_]] + machine.intercept_[0]
-                said[index, held_out, column] = scores[held_out] > 0
+                    machine = SVC(C=box_constraint * weight, kernel="precomputed").fit(seen, side[rows])
+                scores = machine.dual_coef_[0] @ to_held_out[rows[machine.support_]] + machine.intercept_[0]
+                said[index, held_out, column] = scores > 0
                 vectors[index] += len(machine.support_)
     return [
-        Trial(gamma, box_constraint, agreement_of(sides[sides != 0] > 0, some[sides != 0]).kappa or 0.0, int(count))
+        Trial(gamma, box_constraint, _mean_kappa(sides, some, folds), int(count))
         for box_constraint, some, count in zip(BOX_CONSTRAINTS, said, vectors, strict=True)
     ]
+
+
+def _mean_kappa(sides: Array, said: Array, folds: Array) -> float:
+    counted = [(folds == fold)[:, None] & (sides != 0) for fold in np.unique(folds)]
+    return mean(agreement_of(sides[some] > 0, said[some]).kappa for some in counted) or 0.0

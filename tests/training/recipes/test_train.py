@@ -1,12 +1,12 @@
 # ruff: noqa: F811 (imported fixtures)
 import numpy as np
 import pytest
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.metrics import cohen_kappa_score, make_scorer
+from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.svm import SVC
 
 from tests.cubes import read_classes, write_envi
 from tests.training.scenes import PATCHES, WAVELENGTHS_NM, labelled_cube, labelled_cubes, quick, save_labels, scene  # noqa: F401
-from training.evaluation.metrics import agreement_of
 from training.recipes import tuning
 from training.recipes.recipe import Recipe
 from training.recipes.tuning import Trial, best, tune
@@ -71,8 +71,10 @@ def test_the_search_scores_as_scikit_learns_cross_validation(monkeypatch):
     rng = np.random.default_rng(0)
     features, folds = rng.normal(size=(300, 2)), rng.integers(3, size=300)
     side = np.where(np.hypot(*features.T) + rng.normal(0, 0.3, 300) > 1, 1, -1)
-    said = cross_val_predict(SVC(C=3, gamma=0.25), features, side, cv=PredefinedSplit(folds))
-    assert tune(features, side[:, None], folds).kappa == pytest.approx(agreement_of(side > 0, said > 0).kappa)
+    kappas = cross_val_score(
+        SVC(C=3, gamma=0.25), features, side, cv=PredefinedSplit(folds), scoring=make_scorer(cohen_kappa_score)
+    )
+    assert tune(features, side[:, None], folds).kappa == pytest.approx(kappas.mean())
 
 
 def test_at_equal_score_fewer_support_vectors_win():
