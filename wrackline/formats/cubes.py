@@ -15,7 +15,7 @@ from affine import Affine
 
 from wrackline.arrays import Array, Floats
 from wrackline.errors import FormatError
-from wrackline.formats.envi import Header, header_and_data, header_beside
+from wrackline.formats.envi import Header, header_and_data, header_beside, read_header
 from wrackline.formats.wavelengths import centres_from_names, to_nanometres
 
 MAX_BANDS = 5000
@@ -145,7 +145,10 @@ def open_cube(path: Path, *, growing: bool = False) -> Cube:
 
     A `growing` cube was recorded line by line, so its size counts its lines and its header does not.
     """
-    return _open_tiff(path) if _is_tiff(path) else _open_envi(*header_and_data(path), growing)
+    if _is_tiff(path):
+        return _open_tiff(path)
+    header, data_path = header_and_data(path)
+    return _open_tiff(data_path) if header.describes_tiff else _open_envi(header, data_path, growing)
 
 
 def is_cube(path: Path) -> bool:
@@ -167,25 +170,11 @@ def _check_size(path: Path, bands: int, samples: int, dtype: np.dtype[Any]) -> N
 
 def _open_envi(header: Header, data_path: Path, growing: bool) -> EnviCube:
     samples, stated_lines, bands = (header.integer(key) for key in ("samples", "lines", "bands"))
-    if "spectral library" in header.fields.get("file type", "").lower():
-        raise FormatError(f"{header.path} is an ENVI spectral library, not an image.")
+    header.require_plain_image()
     _check_size(header.path, bands, samples, header.dtype)
     header_offset = header.integer("header offset", 0)
     rows = max(data_path.stat().st_size - header_offset, 0) // (samples * header.dtype.itemsize)
     lines = max(rows - (bands - 1) * stated_lines, 0) if header.interleave == "bsq" else rows // bands
-
-    def per_band(key: str) -> Floats | None:
-        values = header.numbers(key, bands)
-        if len(values) not in (0, bands):
-            raise FormatError(f"{header.path}: '{key}' lists {len(values)} values for {bands} bands.")
-        return values if len(values) else None
-
-    centres = per_band("wavelength")
-    if centres is None and len(named := centres_from_names(header.words("band names"))) == bands:
-        centres = named
-    unit = header.fields.get("wavelength units", "")
-    widths = header.numbers("fwhm", bands)
-    bbl = per_band("bbl")
     return EnviCube(
         path=header.path,
         lines=lines if growing else min(lines, stated_lines),
@@ -193,10 +182,9 @@ def _open_envi(header: Header, data_path: Path, growing: bool) -> EnviCube:
         samples=samples,
         bands=bands,
         dtype=header.dtype,
-        **_spectral_fields(centres, widths if len(widths) == bands else None, unit),
-        good_bands=None if bbl is None else bbl != 0,
-        gains=per_band("data gain values"),
-        offsets=per_band("data offset values"),
+        **_header_bands(header, bands),
+        gains=header.per_band("data gain values", bands),
+        offsets=header.per_band("data offset values", bands),
         no_data=header.number("data ignore value"),
         grid=_envi_grid(data_path) if "map info" in header.fields and lines else None,
         pixels_per_sample=_repeats(header.fields.get("pixels per sample")),
@@ -206,11 +194,39 @@ def _open_envi(header: Header, data_path: Path, growing: bool) -> EnviCube:
     )
 
 
+def _header_bands(header: Header, bands: int) -> dict[str, Any]:
+    centres = header.per_band("wavelength", bands)
+    if centres is None and len(named := centres_from_names(header.words("band names"))) == bands:
+        centres = named
+    widths, bbl = header.numbers("fwhm", bands), header.per_band("bbl", bands)
+    unit = header.fields.get("wavelength units", "")
+    return _spectral_fields(centres, widths if len(widths) == bands else None, unit, bbl)
+
+
 def _open_tiff(path: Path) -> TiffCube:
     with _gdal(path) as rasterio:
         dataset = rasterio.open(path)
     dtype = np.dtype(dataset.dtypes[0])
     _check_size(path, dataset.count, dataset.width, dtype)
+    return TiffCube(
+        path=path,
+        lines=_readable_lines(path, dataset),
+        stated_lines=dataset.height,
+        samples=dataset.width,
+        bands=dataset.count,
+        dtype=dtype,
+        **_tiff_bands(path, dataset),
+        gains=np.array(dataset.scales) if set(dataset.scales) != {1} else None,
+        offsets=np.array(dataset.offsets) if any(dataset.offsets) else None,
+        no_data=dataset.nodata,
+        grid=_grid(dataset),
+        pixels_per_sample=_repeats(dataset.tags().get("pixels_per_sample")),
+        dataset=dataset,
+    )
+
+
+def _tiff_bands(path: Path, dataset: Any) -> dict[str, Any]:
+    """From each band's tags under ENVI's names or GDAL's, or from the header that ENVI saves beside a TIFF."""
     tags = [
         {key.lower(): value for key, value in (dataset.tags(band, ns="IMAGERY") | dataset.tags(band)).items()}
         for band in dataset.indexes
@@ -227,23 +243,12 @@ def _open_tiff(path: Path) -> TiffCube:
     centres = per_band("wavelength", "central_wavelength_um")
     if centres is None and len(named := centres_from_names([name or "" for name in dataset.descriptions])):
         centres = named
-    bbl = per_band("bbl")
-    return TiffCube(
-        path=path,
-        lines=_readable_lines(path, dataset),
-        stated_lines=dataset.height,
-        samples=dataset.width,
-        bands=dataset.count,
-        dtype=dtype,
-        **_spectral_fields(centres, per_band("fwhm"), tags[0].get("wavelength_units", "")),
-        good_bands=None if bbl is None else bbl != 0,
-        gains=np.array(dataset.scales) if set(dataset.scales) != {1} else None,
-        offsets=np.array(dataset.offsets) if any(dataset.offsets) else None,
-        no_data=dataset.nodata,
-        grid=_grid(dataset),
-        pixels_per_sample=_repeats(dataset.tags().get("pixels_per_sample")),
-        dataset=dataset,
-    )
+    if centres is None and (beside := header_beside(path)) and (header := read_header(beside)).describes_tiff:
+        return _header_bands(header, dataset.count)
+    fields = _spectral_fields(centres, per_band("fwhm"), tags[0].get("wavelength_units", ""), per_band("bbl"))
+    if (widths_um := per_band("fwhm_um")) is not None:
+        fields["fwhm_nm"] = widths_um * 1000
+    return fields
 
 
 def _readable_lines(path: Path, dataset: Any) -> int:
@@ -258,14 +263,15 @@ def _readable_lines(path: Path, dataset: Any) -> int:
     return int(dataset.height)
 
 
-def _spectral_fields(centres: Floats | None, widths: Floats | None, unit: str) -> dict[str, Any]:
+def _spectral_fields(centres: Floats | None, widths: Floats | None, unit: str, bbl: Floats | None) -> dict[str, Any]:
     if centres is None or not np.isfinite(centres).any() or unit.strip().lower() == "index":
-        return {"wavelengths_nm": None}
+        return {"wavelengths_nm": None, "good_bands": None if bbl is None else bbl != 0}
     centres_nm = to_nanometres(centres, unit)
     with np.errstate(all="ignore"):
         return {
             "wavelengths_nm": centres_nm,
             "fwhm_nm": None if widths is None else widths * centres_nm / centres,
+            "good_bands": None if bbl is None else bbl != 0,
         }
 
 

@@ -58,6 +58,24 @@ class Header:
             words = [word.replace(",", ".") for word in spaced]
         return np.array([self._parse(key, word) for word in words])
 
+    def per_band(self, key: str, bands: int) -> Floats | None:
+        values = self.numbers(key, bands)
+        if len(values) not in (0, bands):
+            raise FormatError(f"{self.path}: '{key}' lists {len(values)} values for {bands} bands.")
+        return values if len(values) else None
+
+    @property
+    def describes_tiff(self) -> bool:
+        return self.fields.get("file type", "").lower() == "tiff"
+
+    def require_plain_image(self) -> None:
+        """Any of these, read as plain values, would give noise without an error."""
+        if "spectral library" in self.fields.get("file type", "").lower():
+            raise FormatError(f"{self.path} is an ENVI spectral library, not an image.")
+        for key in ("file compression", "major frame offsets", "minor frame offsets"):
+            if self.numbers(key, 2).any():
+                raise FormatError(f"{self.path} uses '{key}', which is not supported; save the cube without it.")
+
     @property
     def dtype(self) -> np.dtype[np.generic]:
         code = self.integer("data type")
@@ -95,7 +113,7 @@ def header_and_data(path: Path) -> tuple[Header, Path]:
     """The pair that `path`, a header or a data file, belongs to."""
     if path.suffix.lower() == ".hdr":
         header = read_header(path)
-        suffixes = ["." + header.interleave, *DATA_SUFFIXES]
+        suffixes = [".tif", ".tiff", ""] if header.describes_tiff else ["." + header.interleave, *DATA_SUFFIXES]
         data = _sibling(path, [path.stem + suffix for suffix in suffixes])
         if data is None:
             raise FormatError(f"{path}: its data file is missing (such as {path.stem}.raw or {path.stem}.img).")

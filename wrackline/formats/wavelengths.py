@@ -8,6 +8,8 @@ import numpy as np
 from wrackline.arrays import Floats
 
 MAX_MICROMETRES = 30.0  # nothing optical lies below 30 nm or, in practice, above 30 micrometres
+_NM_PER_UNIT = {"angstroms": 0.1, "millimeters": 1e6, "mm": 1e6, "centimeters": 1e7, "cm": 1e7, "meters": 1e9, "m": 1e9}
+_NM_TIMES_UNIT = {"wavenumber": 1e7, "cm-1": 1e7, "1/cm": 1e7, "ghz": 299_792_458.0, "mhz": 299_792_458e3}
 _NUMBER_AND_UNIT = re.compile(r"(?<!\d)(\d+(?:[.,]\d+)?)\s*(nm|nanomet|[uµμ]m|micro)", re.IGNORECASE)
 
 
@@ -21,8 +23,7 @@ def centres_from_names(names: Sequence[str]) -> Floats:
 def to_nanometres(centres: Floats, unit: str) -> Floats:
     """Headers misname nanometres and micrometres, so those two are told apart by size."""
     unit = unit.strip().lower()
-    with np.errstate(divide="ignore"):
-        if unit.startswith(("wavenumber", "cm-1", "1/cm")):
-            return 1e7 / centres
-    scale = {"millimeters": 1e6, "mm": 1e6, "meters": 1e9, "m": 1e9, "angstroms": 0.1}.get(unit)
-    return centres * (scale or (1000 if np.nanmax(centres) < MAX_MICROMETRES else 1))
+    if inverse := next((scale for name, scale in _NM_TIMES_UNIT.items() if unit.startswith(name)), None):
+        with np.errstate(divide="ignore"):
+            return inverse / centres
+    return centres * (_NM_PER_UNIT.get(unit) or (1000 if np.nanmax(centres) < MAX_MICROMETRES else 1))

@@ -80,6 +80,8 @@ def test_an_esri_header_is_refused(shared_data):
         {"wavelength": "{1.0, 1.1,\n1.2}"},
         {"wavelength": "{\n,1000\n; a comment\n,1100\n,1200\n}", "wavelength_units": "Micrometers"},
         {"wavelength": "{10000, 9090.909, 8333.333}", "wavelength_units": "Wavenumber"},
+        {"wavelength": "{1e-4, 1.1e-4, 1.2e-4}", "wavelength_units": "Centimeters"},
+        {"wavelength": "{299792.458, 272538.598, 249827.048}", "wavelength_units": "GHz"},
         {"band_names": "{Band 1 (1000.0 Nanometers), Band 2 (1100.0 Nanometers), Band 3 (1200.0 Nanometers)}"},
     ],
 )
@@ -102,3 +104,30 @@ def test_a_header_that_claims_a_terabyte(tmp_path):
     write_envi(header, VALUES.astype("u1"), CENTRES, samples=10**11)
     with pytest.raises(FormatError, match="at most 256 MB"):
         open_cube(header)
+
+
+@pytest.mark.parametrize(
+    ("key", "unused", "used"),
+    [("file_compression", 0, 1), ("major_frame_offsets", "{0, 0}", "{0, 8}"), ("minor_frame_offsets", "{0}", "{4, 0}")],
+)
+def test_packed_or_padded_data_is_never_read_as_plain(tmp_path, key, unused, used):
+    assert open_cube(write_envi(tmp_path / "cube.hdr", VALUES.astype("u1"), CENTRES, **{key: unused})).lines == 7
+    with pytest.raises(FormatError, match=key.replace("_", " ")):
+        open_cube(write_envi(tmp_path / "cube.hdr", VALUES.astype("u1"), CENTRES, **{key: used}))
+
+
+def test_a_tiff_saved_by_envi_has_its_wavelengths_in_a_header(tmp_path):
+    header = write_envi(tmp_path / "cube.hdr", np.zeros_like(VALUES, "u1"), CENTRES, file_type="TIFF", bbl="{1, 0, 1}")
+    for path in (header, write_geotiff(tmp_path / "cube.tif", VALUES.astype("u1"), [])):
+        cube = open_cube(path)
+        assert (cube.wavelengths_nm.tolist(), cube.good_bands.tolist()) == (CENTRES, [True, False, True])
+        np.testing.assert_array_equal(cube.read(0, 7), VALUES)
+
+
+@pytest.mark.parametrize("also_by_envi_name", [CENTRES, []])
+def test_gdal_states_centres_and_widths_in_micrometres(tmp_path, also_by_envi_name):
+    with rasterio.open(write_geotiff(tmp_path / "cube.tif", VALUES.astype("u1"), also_by_envi_name), "r+") as file:
+        for band, centre_nm in enumerate(CENTRES, 1):
+            file.update_tags(band, "IMAGERY", CENTRAL_WAVELENGTH_UM=centre_nm / 1000, FWHM_UM=0.008)
+    cube = open_cube(tmp_path / "cube.tif")
+    np.testing.assert_allclose([cube.wavelengths_nm, cube.fwhm_nm], [CENTRES, [8] * 3])
