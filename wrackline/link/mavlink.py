@@ -28,6 +28,8 @@ HEARTBEAT_S = 1.0
 MAX_UNREAD = 4096  # messages that a subscriber may fall behind by; then new ones are dropped
 MAX_PEERS = 8
 STATUS_TEXT_BYTES = 50
+# Some of these name an autopilot in their heartbeat, though they should not.
+_NOT_VEHICLES = (common.MAV_TYPE_GCS, common.MAV_TYPE_GIMBAL, common.MAV_TYPE_ADSB, common.MAV_TYPE_ONBOARD_CONTROLLER)
 
 
 class Heard(NamedTuple):
@@ -146,8 +148,7 @@ class Connection:
         name, source = message.get_type(), (message.get_srcSystem(), message.get_srcComponent())
         if peer not in self._peers:
             self._peers.append(peer)
-        is_autopilot = name == "HEARTBEAT" and message.autopilot != common.MAV_AUTOPILOT_INVALID
-        if is_autopilot and message.type != common.MAV_TYPE_GCS and self._may_be_ours(source[0]):
+        if name == "HEARTBEAT" and _is_autopilot(message) and self._may_be_ours(source[0]):
             self.vehicle = source
         if name == "TUNNEL" or source == self.vehicle:
             for feed in self._feeds:
@@ -157,6 +158,11 @@ class Connection:
 
     def _may_be_ours(self, system: int) -> bool:
         return system == self.system_id if self.system_id else self.vehicle is None
+
+
+def _is_autopilot(heartbeat: Any) -> bool:
+    is_accessory = heartbeat.type in _NOT_VEHICLES or heartbeat.get_srcComponent() == common.MAV_COMP_ID_GIMBAL
+    return heartbeat.autopilot != common.MAV_AUTOPILOT_INVALID and not is_accessory
 
 
 class TunnelPort:

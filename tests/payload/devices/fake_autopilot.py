@@ -29,6 +29,7 @@ class FakeAutopilot(threading.Thread):
         self.north_m_s = 0.0
         self.ellipsoid_mm = round(Rig.lat_lon_height[2] * 1000)
         self.ranges = [(950, 25), (120, 0)]  # centimetres and orientation; the second looks ahead
+        self.accessory = None  # the component and type of a device that beats first, and names an autopilot
         self._mavlink = common.MAVLink(None, SYSTEM, COMPONENT)
         self.plug(True)
 
@@ -57,6 +58,10 @@ class FakeAutopilot(threading.Thread):
             for message_id, period_s in list(self.periods_s.items()):
                 if peer and now_s - sent_s.get(message_id, 0) >= period_s:
                     sent_s[message_id] = now_s
+                    if self.accessory and message_id == common.MAVLINK_MSG_ID_HEARTBEAT:
+                        other = common.MAVLink(None, SYSTEM, self.accessory[0])
+                        beat = other.heartbeat_encode(self.accessory[1], common.MAV_AUTOPILOT_GENERIC, 0, 0, 4)
+                        self.socket.sendto(beat.pack(other), peer)
                     for message in self._messages(message_id, max(int((now_s - self.booted_s) * 1000), 0)):
                         self.socket.sendto(message.pack(self._mavlink), peer)
 

@@ -79,6 +79,12 @@ def test_only_a_downward_rangefinder_within_its_limits_counts(peer):
         assert take(rig, 8, lambda sample: sample.range_m is None)
 
 
+@pytest.mark.parametrize("accessory", [(154, common.MAV_TYPE_GENERIC), (156, common.MAV_TYPE_ADSB)])
+def test_a_gimbal_or_transponder_is_not_taken_for_the_autopilot(peer, accessory):
+    peer.accessory = accessory
+    assert samples(peer)
+
+
 def test_it_can_have_a_port_of_its_own_beside_a_radio(peer):
     assert samples(peer, link=LinkSettings(address="none"), address=peer.address)
     with pytest.raises(DeviceError, match=r"neither link\.address nor"):
