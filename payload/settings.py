@@ -19,6 +19,7 @@ from wrackline.link.settings import LinkSettings
 SETTINGS_VERSION = 1
 MAX_SETTINGS_BYTES = 2**20
 COMMENT_WIDTH = 100
+PICTURE_BYTES_PER_PIXEL = 0.25  # as JPEG
 
 
 class ExposureSettings(Section):
@@ -113,6 +114,13 @@ class Settings(Section):
     detection: DetectionSettings = DetectionSettings()
     recording: RecordingSettings = RecordingSettings()
     link: LinkSettings = LinkSettings()
+
+    def disk_minutes(self, room_bytes: float, frame_shape: tuple[int, int]) -> float:
+        """How long lines and pictures take to fill that room."""
+        rgb = self.rgb
+        bytes_per_s = 2 * frame_shape[0] * frame_shape[1] * self.camera.line_rate_hz
+        bytes_per_s += bool(rgb.device) * PICTURE_BYTES_PER_PIXEL * rgb.width * rgb.height * rgb.rate_hz
+        return max(room_bytes, 0) / bytes_per_s / 60
 
 
 def load_settings(path: Path) -> Settings:

@@ -142,8 +142,7 @@ class HealthWatch:
     def _disk_minutes(self) -> float | None:
         if (room_bytes := self._services.recorder.room_bytes) is None:
             return None
-        bytes_per_s = 2 * math.prod(self._profile.shape) * self._settings.camera.line_rate_hz
-        return round(max(room_bytes, 0) / bytes_per_s / 60, 1)
+        return round(self._settings.disk_minutes(room_bytes, self._profile.shape), 1)
 
     def _silent(self, device: str, rate_hz: float, now_s: float) -> bool:
         return now_s - self._seen.heard_s.get(device, -math.inf) > MAX_SILENCE_S + 2 / rate_hz

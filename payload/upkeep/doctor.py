@@ -1,6 +1,5 @@
 """The pre-flight check."""
 
-import math
 import os
 import shutil
 import time
@@ -25,7 +24,6 @@ from wrackline.models import load_model
 from wrackline.spectra.profile import SensorProfile
 
 BOBCAT_SHAPE = (320, 256)
-PICTURE_BYTES_PER_PIXEL = 0.25  # as JPEG
 LEAST_DISK_MINUTES = 5.0
 MAX_STATUS_AGE_S = 10.0
 
@@ -126,11 +124,8 @@ def _check_disk(state: StateFolder, settings: Settings, profile: SensorProfile |
     if not os.access(folder, os.W_OK):
         fix = "Check its owner, and that its disk is not mounted read-only."
         return Finding("disk", Level.FAILURE, f"{folder} cannot be written.", fix)
-    rgb = settings.rgb
-    bytes_per_s = 2 * math.prod(profile.shape if profile else BOBCAT_SHAPE) * settings.camera.line_rate_hz
-    bytes_per_s += bool(rgb.device) * PICTURE_BYTES_PER_PIXEL * rgb.width * rgb.height * rgb.rate_hz
     room_bytes = max(shutil.disk_usage(folder).free - settings.recording.reserve_mb * 1e6, 0)
-    minutes = room_bytes / bytes_per_s / 60
+    minutes = settings.disk_minutes(room_bytes, profile.shape if profile else BOBCAT_SHAPE)
     message = f"Room for {minutes:.0f} minutes ({room_bytes / 1e9:.1f} GB)."
     if minutes >= MIN_DISK_MINUTES:
         return Finding("disk", Level.OK, message)

@@ -131,6 +131,7 @@ def test_disk_down_to_its_reserve_keeps_alerts_and_old_flights(tmp_path, monkeyp
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1e8 if 2.5 < bench.now() < 6 else 1e11))
     bench.fly()
     assert "disk is full" in bench.told_at(5)
+    assert bench.radio.health[-1][1].disk_minutes == pytest.approx(615, abs=1)  # 2.05 MB/s of lines, 0.66 of pictures
     assert (bench.health_at(5).recording, bench.health_at(5).searching, bench.health_at(9).recording) == (0, 1, 1)
     assert len(bench.found) == 4
     assert list(bench.flights[1].alerts()) == bench.radio.alerts
