@@ -1,6 +1,7 @@
 """The installed product, away from the checkout."""
 
 import json
+import re
 import shutil
 import site
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from wrackline.cli import main
 from wrackline.models import STARTERS
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -49,3 +51,8 @@ def test_an_installed_copy_works_on_its_own(tmp_path, source):
 def test_help_loads_nothing_heavy():
     script = "import sys, wrackline.cli as cli; cli.main(['--help'], standalone_mode=False); print(*sys.modules)"
     assert not {"numpy", "pydantic", "rich"} & set(run(sys.executable, "-c", script).split())
+
+
+def test_help_sums_up_every_command_in_one_whole_line(wrackline):
+    listed = re.findall(r"^  ([a-z]+)  +[A-Z].*\w\.$", wrackline("--help"), re.MULTILINE)
+    assert sorted(listed) == main.list_commands(None)

@@ -8,6 +8,14 @@ import click
 
 from wrackline.errors import WracklineError
 
+# `--help` lists the commands by who uses them, in the order of that user's day.
+SECTIONS = {
+    "Try it": ("demo", "simulate", "detect", "info"),
+    "Build and fly the payload": ("init", "calibrate", "doctor", "fly", "offload", "deploy"),
+    "Run a survey": ("plan", "ground", "export"),
+    "Map, label and train": ("stitch", "label", "evaluate", "train", "bands"),
+}
+
 
 class RootCommand(click.Group):
     @cached_property
@@ -22,6 +30,13 @@ class RootCommand(click.Group):
             return None
         command: click.Command = self._entry_points[cmd_name].load()
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self._entry_points.names))
+        for title, names in SECTIONS.items():
+            summaries = (self._entry_points[name].load().get_short_help_str(limit=200) for name in names)
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), text) for name, text in zip(names, summaries, strict=True)])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -115,7 +115,9 @@ def _kml(plan: Plan) -> str:
     _add(document, "name", "".join(filter(str.isprintable, plan.name)))
     outline = SubElement(_placemark(document, "Area", "#ffffff"), "MultiGeometry")
     for ring in shapely.get_rings(shapely.get_parts(plan.area)):
-        _add(outline, "LineString/coordinates", _coordinates(shapely.get_coordinates(ring), 0))
+        line = SubElement(outline, "LineString")
+        _add(line, "tessellate", "1")  # or a long side would run through the terrain
+        _add(line, "coordinates", _coordinates(shapely.get_coordinates(ring), 0))
     for (number, flight), colour in zip(enumerate(plan.flights, 1), cycle(POLYMER_COLOURS.values())):
         name = f"Flight {number} ({flight.seconds / 60:.1f} min)"
         line = SubElement(_placemark(document, name, colour), "LineString")

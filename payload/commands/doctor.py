@@ -12,9 +12,9 @@ COLOURS = {"ok": "green", "warning": "yellow", "failure": "red"}
 @board_options.state
 @options.as_json
 def command(state: Path, as_json: bool) -> None:
-    """Check that the payload is ready to fly, and say how to mend what is not.
+    """Check that the payload is ready to fly.
 
-    The exit status is 1 if any check fails. Warnings leave it 0.
+    Each fault comes with its fix. The exit status is 1 if any check fails. Warnings leave it 0.
     """
     import dataclasses
     import json

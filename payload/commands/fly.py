@@ -8,9 +8,9 @@ from payload.commands import options
 @click.command("fly")
 @options.state
 def command(state: Path) -> None:
-    """Run the payload: record, detect and report, until Ctrl-C or SIGTERM.
+    """Run the payload: record, detect and report.
 
-    Each take-off starts a new flight folder. Devices may be plugged in at any time.
+    It ends at Ctrl-C or SIGTERM. Each take-off starts a new flight folder. Devices may be plugged in at any time.
     """
     import logging
     import signal

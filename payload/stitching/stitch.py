@@ -86,13 +86,14 @@ def stitch(
     grid, fill_m = plan_grid(swaths, settings.pixel_m, settings.fill_m, str(path))
     search = Search(recording, classifier, sensitivity, min(workers.threads, MAX_THREADS), all_bands=True)
     samples, covered_pixels = len(swaths) * swaths.samples, covered_area_m2(swaths, fill_m) / grid.pixel_m**2
+    shown = samples * min(swaths.sample_m / grid.pixel_m, 1)  # a pixel wider than a sample shows only one
 
     with claim(out, OUTPUTS) as scratch:
         _check_room(out, samples, covered_pixels, grid, settings.envi)
         look = QuickLook(grid)
         with (
             open_spool(scratch, recording, swaths.lines) as spool,
-            create_layers(scratch, grid, measured_bands(recording), covered_pixels / samples, settings.envi) as layers,
+            create_layers(scratch, grid, measured_bands(recording), covered_pixels / shown, settings.envi) as layers,
         ):
             alerts = _read_lines(search, spool, workers, lambda done, _: progress(done, 2 * recording.lines), recording)
             gridder = Gridder(swaths, grid, fill_m)

@@ -21,9 +21,10 @@ OUTPUT = Path("demo-output")
 )
 @click.option("--stay/--exit", default=None, help="Keep the page open after the flight.  [default: stay in a terminal]")
 def command(no_browser: bool, port: int, stay: bool | None) -> None:
-    """Watch a simulated survey of a beach, through the real onboard loop, link and ground station.
+    """Watch a simulated survey of a beach.
 
-    It needs no hardware and no network. Each run leaves its files in a new folder in demo-output.
+    It runs the real onboard loop, link and ground station, and needs no hardware and no network.
+    Each run leaves its files in a new folder in demo-output.
     """
     import webbrowser
 

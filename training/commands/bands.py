@@ -34,7 +34,7 @@ _REQUEST_FIELDS = ("method", "count", "score", "catalogue", "virtual_filters", "
 def command(
     paths: tuple[Path, ...], out: Path | None, pixels_per_class: int, as_json: bool, overwrite: bool, **rest: Any
 ) -> None:
-    """Choose bands, an interval, or the filters of a multispectral camera.
+    """Choose bands, an interval, or a multispectral camera's filters.
 
     Inputs are labelled cubes, flights and spectral libraries. Without --count or --score, it takes the fewest
     filters that come within one point of the best score.

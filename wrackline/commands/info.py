@@ -13,7 +13,7 @@ MAX_LISTED_NUMBERS = 12
 @click.argument("subject", metavar="PATH|NAME")
 @options.as_json
 def command(subject: str, as_json: bool) -> None:
-    """Describe a cube, flight, model, profile or VectorNav capture."""
+    """Describe a cube, flight, result, model, profile or INS capture."""
     from wrackline.results.describe import describe
 
     facts = describe(subject)
@@ -35,4 +35,6 @@ def _value_text(value: Any) -> str:
         if len(numbers) > MAX_LISTED_NUMBERS:
             return f"{len(numbers)} from {min(numbers):g} to {max(numbers):g}"
         return ", ".join(map(_value_text, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     return "none" if value in (None, [], {}) else str(value)

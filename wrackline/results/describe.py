@@ -1,29 +1,34 @@
-"""`info`: the facts of a cube, a flight, a model, a profile or a VectorNav capture."""
+"""`info`: the facts of a cube, a flight, results, a model, a profile or a VectorNav capture."""
 
 import zipfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 from pyproj import CRS
 
 from wrackline.arrays import Floats
 from wrackline.detection.alerts import current_alerts, iso_time
-from wrackline.errors import FormatError
+from wrackline.errors import FormatError, first_problem
+from wrackline.formats.archives import ZIP_DAMAGE
 from wrackline.formats.cubes import Cube, is_cube, open_cube
-from wrackline.formats.flights import Flight
+from wrackline.formats.flights import MANIFEST, Flight
 from wrackline.formats.vectornav import describe_capture
 from wrackline.models import load_model
 from wrackline.spectra.bands import covered_bands
 from wrackline.spectra.profile import PIXEL_MAPS, SensorProfile, load_profile
+
+RESULT_KINDS = {"summary.json": "results of detect", "stitch.json": "results of stitch"}
 
 
 def describe(subject: str | Path) -> dict[str, Any]:
     """`subject` is a path, or the name of a starter model. The result is ready for JSON."""
     path = Path(subject)
     if path.is_dir():
-        return {"kind": "flight"} | _flight(Flight(path))
+        return _folder(path)
     if not path.exists() and not path.suffix and len(path.parts) == 1:
         return {"kind": "model"} | load_model(subject).describe()
     if is_cube(path):
@@ -38,8 +43,21 @@ def describe(subject: str | Path) -> dict[str, Any]:
     return {"kind": "VectorNav capture"} | capture
 
 
+def _folder(path: Path) -> dict[str, Any]:
+    if not (path / MANIFEST).exists():
+        for name, kind in RESULT_KINDS.items():
+            if (path / name).is_file():
+                try:
+                    return {"kind": kind} | TypeAdapter(dict[str, Any]).validate_json((path / name).read_bytes())
+                except ValidationError as error:
+                    raise FormatError(f"{path / name} is damaged ({first_problem(error)}).") from error
+    return {"kind": "flight"} | _flight(Flight(path))
+
+
 def _is_profile(path: Path) -> bool:
-    return zipfile.is_zipfile(path) and "wavelengths_nm.npy" in zipfile.ZipFile(path).namelist()
+    with suppress(*ZIP_DAMAGE), zipfile.ZipFile(path) as archive:
+        return "wavelengths_nm.npy" in archive.namelist()
+    return False
 
 
 def _bands(wavelengths_nm: Floats | None, good: Floats | None = None) -> dict[str, Any]:

@@ -106,7 +106,7 @@ def detect(
             alerts=len(alerts),
             alerts_by_polymer={name: by_polymer[name] for name in POLYMER_NAMES.values()},
             ground_swept_m2=round(ground.swept_m2 * flown_share, 2),
-            ground_seen_m2=round(ground.seen_m2 * flown_share, 2),
+            ground_seen_m2=round(ground.seen_m2 * flown_share / recording.profile.pixels_per_sample, 2),
             wavelength_shift_nm=None if frontend.shift_nm is None else round(frontend.shift_nm, 1),
             wavelength_correction_nm=frontend.applied_shift_nm,
             notes=_notes(recording, usable_share, ground.located_lines, frontend.applied_shift_nm),

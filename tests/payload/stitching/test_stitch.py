@@ -100,6 +100,8 @@ def test_detect_accepts_the_result(stitched, wrackline, tmp_path, name):
         assert place == pytest.approx(PLANTED[feature["properties"]["polymer"]], abs=0.08)
     facts = json.loads((tmp_path / "summary.json").read_text())
     assert facts["ground_swept_m2"] == pytest.approx(7.84 * 3.6, rel=0.05) and not facts["notes"]
+    of_map, of_results = (json.loads(wrackline("info", folder, "--json")) for folder in (stitched, tmp_path))
+    assert of_results["ground_seen_m2"] == pytest.approx(of_map["seen_m2"], rel=0.1)  # filled gaps were not seen
     assert (read(tmp_path / "classes.tif") == read(stitched / "classes.tif")).mean() > 0.999
 
 
