@@ -31,7 +31,7 @@ class Pinhole:
             turned(turned(axis, np.array(self.boresight_deg)), motion.attitude_deg) for axis in np.eye(3)
         )
         camera: Floats = motion.position_m + turned(np.array(self.lever_arm_m, float), motion.attitude_deg)
-        drop_m = -scene.surface_m(camera[:, 0], camera[:, 1]) - camera[:, 2]
+        drop_m: Floats = -scene.surface_m(camera[:, 0], camera[:, 1]) - camera[:, 2]
         middle, edge, camera, drop_m = (
             values.T[..., None].astype(aside.dtype)
             for values in (down + forward * (ahead * self.half_width)[:, None], starboard, camera, drop_m)

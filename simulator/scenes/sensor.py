@@ -86,7 +86,7 @@ class Sensor:
     def shift_nm(self) -> Floats:
         """Each sample's wavelengths minus those at the middle of the slit."""
         place = self.slit_position.clip(-1, 1)
-        return self.smile_nm * place**2 + self.tilt_nm * place
+        return np.asarray(self.smile_nm * place**2 + self.tilt_nm * place)
 
     @cached_property
     def response(self) -> Floats:

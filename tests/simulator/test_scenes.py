@@ -95,7 +95,11 @@ def test_a_library_as_a_spreadsheet_saves_it(tmp_path):
     (cap,) = read_library([path])
     assert cap.label == POLYMER_CODES["other plastic"] and cap.reflectance == pytest.approx(0.5)
     assert {each.name for each in make_scene("beach", 0, [cap]).scatter.materials if each.is_plastic} == {"cap"}
-    for row, cause in (("cap;rubber" + ";1" * 17, "'rubber' on line 2"), ("cap;PE;1", "under 10"), ("", "no spectra")):
+    for row, cause in (
+        ("cap;rubber" + ";1" * 17, "'rubber' on line 2"),
+        ("cap;PE;1", "fewer than 10"),
+        ("", "no spectra"),
+    ):
         path.write_text(f"{header}\n{row}\n")
         with pytest.raises(FormatError, match=cause):
             read_library([path])
