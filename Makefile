@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test test-system lint benchmark
+.PHONY: demo test test-system lint benchmark fuzz
 
 demo: .venv/installed
 	$(BIN)/wrackline demo
@@ -24,6 +24,12 @@ lint: .venv/installed-dev
 benchmark: .venv/installed-dev
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m benchmarks
+
+FUZZ ?= vectornav link flight model profile envi tables
+FUZZ_SECONDS ?= 120
+fuzz: .venv/installed-dev
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	for target in $(FUZZ); do $(BIN)/python -m tests.fuzzing $$target -max_total_time=$(FUZZ_SECONDS) || exit; done
 
 .venv/installed: setup.cfg
 	$(PYTHON) -m venv .venv

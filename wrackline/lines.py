@@ -9,6 +9,7 @@ import numpy as np
 from wrackline.arrays import Array, Records
 
 NOMINAL_LINE_RATE_HZ = 12.5  # the paper's; it stands in where a cube has no times
+MAX_UNIX_S = 2**33  # the year 2242; more is milliseconds, a slip or damage
 
 
 class Stamp(NamedTuple):

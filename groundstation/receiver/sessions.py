@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from wrackline.link.codec import Part, decode
+from wrackline.link.fields import MalformedError
 from wrackline.link.messages import Findings, Health, Message
 from wrackline.link.packets import SESSION_BYTES, Kind, Packet, Window, seal
 
 ACK_S = 0.5  # a radio shares its air time between the two directions, so acknowledgements are pooled
 ACK_PACKETS = 64  # but a fast link gets one for every so many packets
 ACK_OVERLAP_PACKETS = 8  # each also repeats the two before it and this much more, in case they were lost
+MAX_PARTS = 256  # of one message; the longest findings take 170
 
 
 class Received(NamedTuple):
@@ -64,6 +66,8 @@ class Session:
     def _assemble(self, record: Message | Part) -> list[Message]:
         if not isinstance(record, Part):
             return [record]
+        if not 0 <= record.index < record.count <= MAX_PARTS:
+            raise MalformedError("too many parts")
         parts = self.unfinished.setdefault(record.serial, {})
         parts[record.index] = record.data
         if len(parts) < record.count:

@@ -4,7 +4,7 @@ import stat
 from dataclasses import asdict, replace
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.link.field import FLIGHT, KEY, make_alert
@@ -37,6 +37,7 @@ def optional(low, high):
     )
 )
 def test_an_alert_keeps_its_values_and_fits_one_packet(fields):
+    assume((fields["lat_deg"] is None) == (fields["lon_deg"] is None))
     alert = make_alert(1, **fields)
     [back] = decode(encode(alert))
     assert len(encode(alert)) <= MAX_RECORD_BYTES
@@ -62,7 +63,7 @@ def test_other_messages_come_back_as_sent(message):
 
 def test_wild_numbers_and_long_texts_do_not_stop_a_message():
     [back] = decode(encode(make_alert(1, lat_deg=math.nan, error_m=math.inf, area_m2=1e308)))
-    assert replace(back, area_m2=None) == make_alert(1, lat_deg=None, error_m=None, area_m2=None)
+    assert replace(back, area_m2=None) == make_alert(1, lat_deg=None, lon_deg=None, error_m=None, area_m2=None)
     [findings] = decode(encode(Findings(("\udcff" + "x" * 10_000,) * 100)))
     assert [len(each) for each in findings.problems] == [240] * 8
 

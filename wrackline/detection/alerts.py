@@ -3,30 +3,40 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, with_config
+
+from wrackline.classes import POLYMER_CODES
+from wrackline.lines import MAX_UNIX_S
+
+# These bounds are checked when an alert is read from a file.
+Whole = Annotated[int, Field(gt=-(2**62), lt=2**62)]  # what SQLite holds
+UnixTime = Annotated[float, Field(ge=0, le=MAX_UNIX_S)]
 
 
+@with_config(ConfigDict(allow_inf_nan=False))
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Alert:
     """Keyed by flight and `id`; the highest `revision` wins. What needs a position is None without one."""
 
-    id: int
-    revision: int = 0
+    id: Whole
+    revision: Whole = 0
     ended: bool = True  # False while the camera is still over the item
-    merged_into: int | None = None  # it proved to be part of that alert's item, and no longer counts
-    unix_s: float | None = None
-    polymer: str  # one of `wrackline.classes.POLYMER_NAMES`
-    confidence: float  # 0-1
-    lat_deg: float | None = None
-    lon_deg: float | None = None
+    merged_into: Whole | None = None  # it proved to be part of that alert's item, and no longer counts
+    unix_s: UnixTime | None = None
+    polymer: Annotated[str, Field(pattern=f"^({'|'.join(POLYMER_CODES)})$")]
+    confidence: Annotated[float, Field(ge=0, le=1)]
+    lat_deg: Annotated[float, Field(ge=-90, le=90)] | None = None
+    lon_deg: Annotated[float, Field(ge=-360, le=360)] | None = None
     error_m: float | None = None
     area_m2: float | None = None
     length_m: float | None = None
-    ins_mode: int | None = None
-    line: int  # the item's middle in the input
-    sample: int
-    box: tuple[int, int, int, int]  # first line, first sample, last line, last sample
-    pixels: int
+    ins_mode: Whole | None = None
+    line: Whole  # the item's middle in the input
+    sample: Whole
+    box: tuple[Whole, Whole, Whole, Whole]  # first line, first sample, last line, last sample
+    pixels: Whole
     spectrum: tuple[float, ...] = ()  # the item's mean on the 60 good bands, divided by its 1030 nm level
     colour: str | None = None  # a plain colour name, from the RGB camera
 

@@ -3,6 +3,8 @@
 import io
 import json
 import math
+import os
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -16,9 +18,11 @@ from wrackline.errors import FormatError
 from wrackline.formats.outputs import write_atomically
 
 MAX_UNPACKED_BYTES = 256 * 2**20  # the largest model is a few MB
+MAX_METADATA_BYTES = 4 * 2**20  # JSON can take thirty times its size in memory
 MAX_MEMBERS = 1000
 METADATA_NAME = "metadata.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError, OSError)
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError, OSError)
+_DAMAGE = (*ZIP_DAMAGE, LookupError, TypeError, SyntaxError, tokenize.TokenError)
 
 
 def write_archive(
@@ -39,14 +43,16 @@ def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
     """The metadata (without `format` and `version`) and arrays of a `kind` file no newer than `version`."""
     with path.open("rb") as file:
         try:
+            _check_size(path, kind, os.fstat(file.fileno()).st_size)
             with zipfile.ZipFile(file) as archive:
-                _check_members(path, kind, archive.infolist())
-                metadata = dict(json.loads(archive.read(METADATA_NAME)))
+                members, about = archive.infolist(), archive.getinfo(METADATA_NAME)
+                _check_size(path, kind, sum(member.file_size for member in members), len(members), about.file_size)
+                metadata = dict(json.loads(unpack(archive, about)))
                 if (found := metadata.pop("format")) != kind:
                     raise FormatError(f"{path} is a {found} file, not a {kind}.")
                 check_version(path, metadata.pop("version"), version)
-                names = [name for name in archive.namelist() if name.endswith(".npy")]
-                return metadata, {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
+                arrays = (member for member in members if member.filename.endswith(".npy"))
+                return metadata, {each.filename.removesuffix(".npy"): _array(unpack(archive, each)) for each in arrays}
         except _DAMAGE as error:
             raise FormatError(f"{path} is damaged or is not a wrackline {kind} ({error}).") from error
 
@@ -56,12 +62,20 @@ def check_version(path: Path, found: int, newest: int) -> None:
         raise FormatError(f"{path} has format version {found}, which needs a newer wrackline.")
 
 
-def _check_members(path: Path, kind: str, members: list[zipfile.ZipInfo]) -> None:
-    if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-        limit = f"{MAX_UNPACKED_BYTES // 2**20} MB or {MAX_MEMBERS} parts"
-        raise FormatError(f"{path} unpacks to more than the {limit} allowed for a {kind}.")
-    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+def unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """Unlike `ZipFile.read`, this never inflates more than the member's stated size."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError("unknown compression")
+    with archive.open(member) as file:
+        return file.read(member.file_size)
+
+
+def _check_size(path: Path, kind: str, total_bytes: int, members: int = 0, metadata_bytes: int = 0) -> None:
+    if total_bytes > MAX_UNPACKED_BYTES or members > MAX_MEMBERS or metadata_bytes > MAX_METADATA_BYTES:
+        raise FormatError(
+            f"{path} unpacks to more than the {MAX_UNPACKED_BYTES // 2**20} MB, {MAX_MEMBERS} parts or"
+            f" {MAX_METADATA_BYTES // 2**20} MB of metadata allowed for a {kind}."
+        )
 
 
 def _array(content: bytes) -> Array:
@@ -69,7 +83,8 @@ def _array(content: bytes) -> Array:
     buffer = io.BytesIO(content)
     np.lib.format.read_magic(buffer)
     shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(buffer)
-    if dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize != len(content) - buffer.tell():
+    is_plain = dtype.kind in "biuf" and dtype.itemsize <= 8
+    if not is_plain or math.prod(shape) * dtype.itemsize != len(content) - buffer.tell():
         raise ValueError("an array is not the numbers that its header states")
     return (
         np.frombuffer(content, dtype, offset=buffer.tell()).reshape(shape, order="F" if fortran_order else "C").copy()

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from wrackline.arrays import Floats, Records
-from wrackline.detection.alerts import Alert
+from wrackline.detection.alerts import Alert, UnixTime
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY
 from wrackline.errors import FormatError, first_problem
 from wrackline.formats.archives import check_version
@@ -19,7 +19,7 @@ from wrackline.formats.jpegs import JpegFile
 from wrackline.formats.locks import is_locked
 from wrackline.formats.records import RecordFile
 from wrackline.geometry.poses import POSE_DTYPE, interpolate
-from wrackline.lines import STAMP_DTYPE, Stamp
+from wrackline.lines import MAX_UNIX_S, STAMP_DTYPE, Stamp
 from wrackline.spectra.profile import SensorProfile, load_profile
 
 FLIGHT_VERSION = 1
@@ -44,7 +44,7 @@ ALERT_JSON = TypeAdapter(Alert)
 
 
 class Launch(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     lat_deg: float
     lon_deg: float
@@ -61,7 +61,7 @@ class Manifest(_Versioned):
     id: str  # 16 hex digits, random: the flight's key on the link and in every store
     name: str  # for people, such as "flight-0007"
     drone: str
-    started_unix_s: float | None = None
+    started_unix_s: UnixTime | None = None
     sensitivity: float = Field(default=DEFAULT_SENSITIVITY, ge=0, le=1)
     simulated: bool = False
     launch: Launch | None = None
@@ -104,6 +104,7 @@ class Flight:
     def stamps(self, lines: range) -> Records:
         """A frame whose stamp was cut off has no time, and the settings of the last stamped one."""
         stamps = self._stamps.read(lines.start, lines.stop)
+        stamps["unix_s"][(stamps["unix_s"] < 0) | (stamps["unix_s"] > MAX_UNIX_S)] = np.nan  # damaged
         if len(stamps) == len(lines):
             return stamps
         last = self._stamps.last()

@@ -25,7 +25,7 @@ class JpegFile:
     @cached_property
     def index(self) -> Records:
         listed, size = self._index_file.read(), self.path.stat().st_size if self.path.exists() else 0
-        index: Records = listed[listed["offset"] + listed["size"] <= size]
+        index: Records = listed[listed["offset"].astype(float) + listed["size"] <= size]  # it must not wrap
         while len(index) and not self._read(index[-1]).endswith(_END_OF_IMAGE):
             index = index[:-1]
         return index
@@ -57,4 +57,7 @@ def encode_jpeg(pixels: Array) -> bytes:
 def decode_jpeg(jpeg: bytes) -> Array | None:
     import cv2
 
-    return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
+    try:
+        return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    except cv2.error:  # it is empty, or claims more pixels than OpenCV allows
+        return None

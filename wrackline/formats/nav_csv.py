@@ -10,6 +10,7 @@ from wrackline.arrays import Records
 from wrackline.errors import FormatError
 from wrackline.formats.tables import Table, read_table
 from wrackline.geometry.poses import POSE_DTYPE, Pose
+from wrackline.lines import MAX_UNIX_S
 
 POSE_COLUMNS = ("lat", "lon", "height", "roll", "pitch", "yaw")
 UNCERTAINTY_COLUMNS = ("position_sd_m", "height_sd_m", "tilt_sd_deg", "heading_sd_deg")  # optional
@@ -26,7 +27,6 @@ _UNITS = {
     "height": ("", "m", "metres", "meters"),
     **dict.fromkeys(("roll", "pitch", "yaw"), ("", "°", "deg", "degrees")),
 }
-MAX_UNIX_S = 2**33  # the year 2242; more is milliseconds or a slip
 
 
 def read_nav_csv(path: Path) -> Records:

@@ -5,9 +5,7 @@ Only the file itself is read: links in it to other files or hosts are never foll
 
 import json
 import re
-import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,7 +19,8 @@ from shapely.errors import ShapelyError
 from shapely.geometry import shape as geojson_shape
 
 from wrackline.errors import FormatError
-from wrackline.formats.text import read_text
+from wrackline.formats.archives import ZIP_DAMAGE, unpack
+from wrackline.formats.text import decode_text, read_text
 
 MAX_SHAPE_BYTES = 16 * 2**20  # a country's coast; a survey site takes a few kB
 
@@ -69,12 +68,12 @@ def _read_shapes(path: Path) -> list[Any]:
 
 def _unzipped(path: Path) -> str:
     try:
-        with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as scratch:
+        with zipfile.ZipFile(path) as archive:
             documents = [each for each in archive.infolist() if each.filename.lower().endswith(".kml")]
             if not documents or documents[0].file_size > MAX_SHAPE_BYTES:
                 raise FormatError(f"{path} is a zip file, but holds no KML of up to {MAX_SHAPE_BYTES // 2**20} MB.")
-            return read_text(Path(archive.extract(documents[0], scratch)))
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            return decode_text(unpack(archive, documents[0]))
+    except ZIP_DAMAGE as error:
         raise FormatError(f"{path} cannot be unpacked ({error}).") from error
 
 

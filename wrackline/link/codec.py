@@ -6,6 +6,7 @@ from io import BytesIO
 from wrackline.classes import POLYMER_CODES
 from wrackline.colours import COLOUR_NAMES
 from wrackline.detection.alerts import Alert
+from wrackline.lines import MAX_UNIX_S
 from wrackline.link import packets
 from wrackline.link.fields import (
     Blob,
@@ -41,22 +42,24 @@ class Part:
 
 
 _COUNT = Number(unknown=0)
-_DEGREES = Number(7)  # about a centimetre
+_LATITUDE = Number(7, least=-90, most=90)  # to about a centimetre
+_LONGITUDE = Number(7, least=-360, most=360)
+_TIME = Number(3, least=0, most=MAX_UNIX_S)
 _SENTENCES = Several(Text(240), max_count=8)
 # Fields that are not listed stay behind: an alert's spectrum and health's sentences travel by themselves.
 _LAYOUTS: dict[type[Message | Part], dict[str, Field]] = {
     Part: {"serial": _COUNT, "index": _COUNT, "count": _COUNT, "data": Blob()},
-    Announcement: {"name": Text(64), "started_unix_s": Number(3), "simulated": Flag()},
+    Announcement: {"name": Text(64), "started_unix_s": _TIME, "simulated": Flag()},
     Alert: {
         "id": _COUNT,
         "revision": _COUNT,
         "ended": Flag(),
         "merged_into": Number(),
-        "unix_s": Number(3),
+        "unix_s": _TIME,
         "polymer": Choice(tuple(POLYMER_CODES)),
         "confidence": Number(3, unknown=0),
-        "lat_deg": _DEGREES,
-        "lon_deg": _DEGREES,
+        "lat_deg": _LATITUDE,
+        "lon_deg": _LONGITUDE,
         "error_m": Number(3),
         "area_m2": Number(6),
         "length_m": Number(3),
@@ -83,8 +86,8 @@ _LAYOUTS: dict[type[Message | Part], dict[str, Field]] = {
     Findings: {"problems": _SENTENCES, "warnings": _SENTENCES},
     TrackPoint: {
         "time_s": Number(2, unknown=0),
-        "lat_deg": _DEGREES,
-        "lon_deg": _DEGREES,
+        "lat_deg": _LATITUDE,
+        "lon_deg": _LONGITUDE,
         "yaw_deg": Number(unknown=0),
         "swath_m": Number(2, unknown=0),
         "height_m": Number(1),
@@ -107,7 +110,10 @@ def decode(records: bytes) -> list[Message | Part]:
         if kind[0] >= len(_KINDS):
             raise MalformedError("unknown kind of message")
         message_type = _KINDS[kind[0]]
-        messages.append(message_type(**{name: field.unpack(stream) for name, field in _LAYOUTS[message_type].items()}))
+        values = {name: field.unpack(stream) for name, field in _LAYOUTS[message_type].items()}
+        if None in (values.get("lat_deg", 0), values.get("lon_deg", 0)):
+            values |= {"lat_deg": None, "lon_deg": None}  # half a position is none
+        messages.append(message_type(**values))
     return messages
 
 

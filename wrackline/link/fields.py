@@ -50,10 +50,12 @@ def read_varint(stream: BytesIO) -> int:
 
 @dataclass(frozen=True)
 class Number:
-    """Rounded to so many decimals, and an `int` if there are none. None and NaN come back as `unknown`."""
+    """Rounded to so many decimals, and an `int` if there are none. None, NaN and nonsense come back as `unknown`."""
 
     decimals: int = 0
     unknown: float | None = None
+    least: float = -math.inf
+    most: float = math.inf
 
     def pack(self, value: float | None) -> bytes:
         if value is None or not math.isfinite(value):
@@ -65,7 +67,8 @@ class Number:
         if not (code := read_varint(stream)):
             return self.unknown
         steps = code // 2 if code % 2 else -code // 2
-        return steps / 10.0**self.decimals if self.decimals else steps
+        value = steps / 10.0**self.decimals if self.decimals else steps
+        return value if self.least <= value <= self.most else self.unknown
 
 
 class Flag:

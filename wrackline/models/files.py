@@ -86,9 +86,11 @@ def _assemble(metadata: _Metadata, arrays: dict[str, Array]) -> Model:
     parts: dict[str, dict[str, Array]] = {part: {} for part in ("features", "scorer", "examiner", "typical")}
     for full_name, array in arrays.items():
         part, _, name = full_name.partition(".")
+        if array.dtype.kind != "f" or not array.size:
+            raise ValueError(f"{full_name} is empty, or is not of floating-point numbers")
         if not (np.abs(array) <= np.finfo(np.float32).max).all():
             raise ValueError(f"{full_name} holds a value that is not a finite number")
-        parts.setdefault(part, {})[name] = array.astype(np.float32) if array.dtype.kind == "f" else array
+        parts.setdefault(part, {})[name] = array.astype(np.float32)
     weights, offsets = parts["features"]["weights"], parts["features"]["offsets"]
     return Model(
         name=metadata.name,

@@ -1,5 +1,6 @@
 """Files of bytes as they came from a VectorNav, such as a flight's `ins.bin`."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -47,7 +48,8 @@ def describe_capture(path: Path) -> dict[str, Any]:
         values = message.values
         if (status := ins_status(values)) is not None:
             modes[INS_MODE_NAMES[status & MODE_MASK]] += 1
-        if angles := values.get("attitude.yaw_pitch_roll", values.get("common.yaw_pitch_roll")):
+        angles = values.get("attitude.yaw_pitch_roll", values.get("common.yaw_pitch_roll"))
+        if angles and all(map(math.isfinite, angles)):
             seen.setdefault("first_yaw_pitch_roll_deg", [round(angle, 5) for angle in angles])
         if position := valid_position(values):
             positions += 1
