@@ -1,4 +1,6 @@
 import configparser
+import fnmatch
+import re
 import shutil
 import subprocess
 import sys
@@ -37,3 +39,9 @@ def test_it_is_watched_restarted_and_not_root_and_can_reach_its_devices():
     assert int(service["WatchdogSec"]) <= 10
     assert unit["Unit"]["StartLimitIntervalSec"] == "0"
     assert not any(name in service for name in ("PrivateDevices", "PrivateNetwork", "PrivateUsers"))
+
+
+def test_it_may_open_any_boards_serial_ports_but_no_console():
+    patterns = re.findall(r"^DeviceAllow=char-(\S+) rw", UNIT.read_text(), re.MULTILINE)
+    wanted = {"ttyS", "ttyUSB", "ttyACM", "ttyAMA", "ttyTHS", "ttymxc", "video4linux"}  # names in /proc/devices
+    assert {name for each in patterns for name in fnmatch.filter([*wanted, "tty", "mem"], each)} == wanted

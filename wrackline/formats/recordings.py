@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pyproj import Transformer
 
 from wrackline.arrays import Array, Records
-from wrackline.errors import UnsuitableInputError, first_problem
+from wrackline.errors import FormatError, UnsuitableInputError, first_problem
 from wrackline.formats.cube_profiles import profile_from_cube, with_dark, with_white
 from wrackline.formats.cubes import Cube, open_cube
 from wrackline.formats.flights import FRAMES, FRAMES_HEADER, MANIFEST, Flight
@@ -42,6 +42,8 @@ class Recording:
         self.options = options = options or ReadOptions()
         if path.name in (FRAMES, FRAMES_HEADER, MANIFEST) and path.with_name(MANIFEST).exists():
             path = path.parent
+        if path.is_dir() and not (path / MANIFEST).exists() and (inside := _input_inside(path)):
+            raise FormatError(f"{path} is not a flight folder or a cube; name one that is in it, such as {inside}.")
         self.flight = Flight(path) if path.is_dir() else None
         self.cube: Cube = self.flight.cube if self.flight else open_cube(path)
         self.profile = self._sensor_profile()
@@ -150,4 +152,14 @@ class Recording:
             raise UnsuitableInputError(
                 f"{path}: every height is at or below --ground-m {ground_m:g}; both must be above the ellipsoid."
             )
-        return interpolate(poses, poses["time_s"] + mount.time_offset_s) if mount.time_offset_s else poses
+        if not mount.time_offset_s:
+            return poses
+        # At the ends, and where the times are coarse or missing, a line's own row is the best there is.
+        shifted = interpolate(poses, poses["time_s"] + mount.time_offset_s)
+        return np.where(np.isfinite(shifted["lat_deg"]), shifted, poses)
+
+
+def _input_inside(folder: Path) -> Path | None:
+    flights = [manifest.parent for manifest in folder.glob(f"*/{MANIFEST}")]
+    cubes = [cube for cube in (*folder.glob("cube.tif"), *folder.glob("*.hdr")) if cube.name != FRAMES_HEADER]
+    return min(flights or cubes, default=None)

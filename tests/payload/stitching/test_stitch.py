@@ -105,6 +105,11 @@ def test_detect_accepts_the_result(stitched, wrackline, tmp_path, name):
     assert (read(tmp_path / "classes.tif") == read(stitched / "classes.tif")).mean() > 0.999
 
 
+def test_a_folder_given_for_a_cube_or_flight_in_it_is_pointed_out(flight, stitched, wrackline, tmp_path):
+    assert f"such as {stitched / 'cube.'}" in wrackline("detect", stitched, "--out", tmp_path, fails=True)
+    assert f"such as {flight}." in wrackline("stitch", flight.parent, "--out", tmp_path, fails=True)
+
+
 def test_one_thread_writes_the_same_and_replaces_the_whole_of_an_earlier_result(flight, stitched, wrackline, tmp_path):
     out = shutil.copytree(stitched, tmp_path / "again")
     assert "--overwrite" in wrackline("stitch", flight, "--out", out, fails=True)
