@@ -5,11 +5,12 @@ import statistics
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyogrio.raw
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 from pydantic_core import to_json
 
 from benchmarks.harness import Figure, race, run_command, scratch_folder
@@ -138,15 +139,11 @@ def _writers(store: Store, folder: Path) -> Iterator[Figure]:
         "KML": lambda path: write_kml(path, {"survey": rows}),
     }
     for driver, write in ours.items():
-        path = folder / f"file.{driver.lower()}"
+        own_path, peer_path = (folder / f"{name}.{driver.lower()}" for name in ("ours", "GDAL"))
         options = {"driver": driver, "crs": about["crs"], "geometry_type": "Point"}
-        jobs = {
-            "ours": lambda write=write, path=path: write(path),
-            "GDAL": lambda path=path, options=options: pyogrio.raw.write(
-                path, shapes, columns, about["fields"], **options
-            ),
-        }
-        seconds = race(jobs, rounds=1)
+        points = None if driver == "CSV" else shapes
+        peer = partial(pyogrio.raw.write, str(peer_path), points, columns, about["fields"], **options)
+        seconds = race({"ours": partial(write, own_path), "GDAL": peer}, rounds=1)
         yield Figure(f"writing {driver}, against GDAL", seconds["GDAL"] / seconds["ours"], "x", at_least=2)
 
 
@@ -154,9 +151,7 @@ def _page(path: Path, folder: Path, alerts: int) -> Iterator[Figure]:
     key, link = new_key(), LinkSettings(address="udp:127.0.0.1:0")
     with Station(path, links=[link], keys=[key]) as station, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.goto(station.url + "aircraft.svg")  # starts the browser's own processes
-
+        page = _fresh_page(browser, station.url)
         start = time.perf_counter()
         page.goto(station.url + "shared/dom.js")
         page.evaluate(_PLAIN_LEAFLET)
@@ -164,7 +159,7 @@ def _page(path: Path, folder: Path, alerts: int) -> Iterator[Figure]:
         plain_filter_ms = statistics.mean(page.evaluate("(name) => filter(name)", name) for name in ("PE", ""))
         page.close()
 
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page = _fresh_page(browser, station.url)
         start = time.perf_counter()
         page.goto(station.url)
         _wait_for_count(page, alerts)
@@ -187,6 +182,14 @@ def _page(path: Path, folder: Path, alerts: int) -> Iterator[Figure]:
         # The first also waits for the link's greeting.
         yield Figure("alert from uplink to page over loopback, slowest of 20", max(delays_s[1:]), "s", at_most=0.5)
         browser.close()
+
+
+def _fresh_page(browser: Browser, url: str) -> Page:
+    """With an empty cache, in a browser that has finished starting."""
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.goto(url + "aircraft.svg")
+    time.sleep(1)
+    return page
 
 
 def _wait_for_count(page: Page, count: int) -> None:

@@ -1,6 +1,8 @@
 """`export`: choose flights and items, and write them in any of the formats."""
 
 import math
+import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -115,13 +117,16 @@ class Export:
         rows, cells = self._all_rows(), list(self._cells())
         points = shapely.points([(row["lon"] or 0, row["lat"] or 0) for row in rows]) if rows else []
         located = [None if row["lat"] is None else point for point, row in zip(points, rows, strict=True)]
-        write_layer(path, "items", "Point", located, rows, COLUMN_TYPES)
         squares = [square for square, _ in cells]
-        write_layer(path, "density", "MultiPolygon", squares, [row for _, row in cells], _CELL_COLUMNS)
         swept = [each for each in self.surveys if each.coverage.swept_m2]
         outlines = [each.plane.areas_in_degrees([each.coverage.outline])[0] for each in swept]
         areas = [{"site": each.site, "survey": each.name, "swept_m2": each.coverage.swept_m2} for each in swept]
-        write_layer(path, "coverage", "MultiPolygon", outlines, areas, _SURVEY_COLUMNS)
+        with tempfile.TemporaryDirectory() as scratch:  # pyogrio would cut the user's path at a "!"
+            draft = Path(scratch, path.name)
+            write_layer(draft, "items", "Point", located, rows, COLUMN_TYPES)
+            write_layer(draft, "density", "MultiPolygon", squares, [row for _, row in cells], _CELL_COLUMNS)
+            write_layer(draft, "coverage", "MultiPolygon", outlines, areas, _SURVEY_COLUMNS)
+            shutil.copyfile(draft, path)
 
     def _write_report(self, path: Path) -> None:
         # Matplotlib and GDAL take a second to load, and no other format needs them.

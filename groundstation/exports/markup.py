@@ -41,7 +41,7 @@ def _kml(surveys: Mapping[str, Sequence[Row]]) -> Iterator[str]:
     for title, rows in surveys.items():
         yield f"<Folder><name>{_text(title)}</name>"
         for row in rows:
-            data = "".join(_kml_data(name, value) for name, value in row.items() if value is not None)
+            data = "".join(map(_kml_data, row, row.values()))
             point = (
                 ""
                 if row["lat"] is None
@@ -59,6 +59,8 @@ def _kml(surveys: Mapping[str, Sequence[Row]]) -> Iterator[str]:
 
 @lru_cache(maxsize=4096, typed=True)
 def _kml_data(name: str, value: object) -> str:
+    if value is None:
+        return ""
     return f'<Data name="{name}"><value>{_text(value) if isinstance(value, str) else value}</value></Data>'
 
 

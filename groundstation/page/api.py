@@ -140,10 +140,10 @@ class Api:
         if position.epoch is not None:
             self._store.wait_for_change(position.since, FEED_WAIT_S)
         receiver = self._receiver
-        return changes(self._store, position.epoch, position.since) | {
-            "link": {"addresses": receiver.addresses, "counts": receiver.counts, "problems": receiver.problems},
-            "backgrounds": [each.bounds_deg for each in self._backgrounds],
-        }
+        link = {"addresses": receiver.addresses, "counts": receiver.counts, "problems": receiver.problems}
+        bounds = [each.bounds_deg for each in self._backgrounds]
+        content = changes(self._store, position.epoch, position.since, link=link, backgrounds=bounds)
+        return Response(content, media_type="application/json")
 
     def _alerts(self, request: Request) -> Response:
         flights = {flight.id: flight for flight in self._store.flights()}

@@ -127,7 +127,10 @@ def test_reviewing_filtering_and_undoing(station, page_of, viewport):
     page = page_of(viewport)
     count, badge = page.locator("#count"), page.locator("#title .badge")
     expect(count).to_have_text("3 alerts")
-    box = page.locator("#map").bounding_box()
+    page.locator(".row").nth(1).click()
+    box = page.locator(".leaflet-marker-pane path").last.bounding_box()  # the ring around the selected alert
+    page.locator(".row").last.click()
+    expect(page.locator("#title")).to_have_text("PE #1")
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect(page.locator("#title")).to_have_text("blue PET #2")
 

@@ -22,18 +22,33 @@ const STATUS_TESTS = {
 export const newestFirst = (one, other) => other.time - one.time || other.key - one.key;
 export const kindName = (alert) => (alert.colour ? `${alert.colour} ${alert.polymer}` : alert.polymer);
 
-function parseAlert(row) {
-  const [key, result, id, merged, time, detected, colour, confidence, lat, lon, errorM, lengthM, verdict, checked, collected, note, change] = row;
+function parseAlert(columns, row) {
+  const lat = columns.lat_deg[row];
+  const lon = columns.lon_deg[row];
+  const verdict = columns.verdict[row];
   const { x, y } = lat === null ? { x: NaN, y: NaN } : project(lat, lon);
   return {
-    key, result, id, merged, time, detected, colour, confidence, lat, lon, errorM, lengthM, verdict, checked, note, change, x, y,
-    collected: Boolean(collected),
-    polymer: checked ?? detected,
+    key: columns.key[row],
+    result: columns.result[row],
+    id: columns.id[row],
+    change: columns.change[row],
+    merged: columns.merged_into[row] !== null,
+    time: columns.unix_s[row],
+    detected: columns.polymer[row],
+    checked: columns.checked_polymer[row],
+    polymer: columns.checked_polymer[row] ?? columns.polymer[row],
+    colour: columns.colour[row],
+    confidence: columns.confidence[row],
+    errorM: columns.error_m[row],
+    lengthM: columns.length_m[row],
+    collected: columns.collected[row] === 1,
+    note: columns.note[row],
     rejected: verdict !== null && verdict !== "confirmed",
+    verdict, lat, lon, x, y,
   };
 }
 
-function parsePoint([, time, lat, lon, yaw, swathM]) {
+function parsePoint(time, lat, lon, yaw, swathM) {
   const { x, y, perMetre } = project(lat, lon);
   const half = (swathM / 2) * perMetre;
   const radians = (yaw * Math.PI) / 180;
@@ -58,7 +73,8 @@ export class Alerts {
     this.flights = feed.flights;
     const arrived = [];
     const touched = [];
-    for (const alert of feed.alerts.map(parseAlert)) {
+    for (let row = 0; row < feed.alerts.key.length; row++) {
+      const alert = parseAlert(feed.alerts, row);
       const known = this.byKey.get(alert.key);
       if (known) touched.push({ ...known });
       else arrived.push(alert);
@@ -103,19 +119,14 @@ export class Alerts {
     return this.flights.find((flight) => flight.result.key === alert.result);
   }
 
-  #addPoints(rows) {
-    const added = new Set();
-    const grown = new Set();
-    for (const row of rows) {
-      if (!this.tracks.has(row[0])) this.tracks.set(row[0], []);
-      const point = parsePoint(row);
-      this.tracks.get(row[0]).push(point);
-      grown.add(this.tracks.get(row[0]));
-      added.add(point);
-    }
-    return [...grown].flatMap((track) => {
-      track.sort((one, other) => one.time - other.time);
-      return track.filter((point, index) => [point, track[index - 1], track[index + 1]].some((each) => added.has(each)));
+  #addPoints({ flight: flights, time_s, lat_deg, lon_deg, yaw_deg, swath_m }) {
+    const points = flights.map((flight, row) => {
+      if (!this.tracks.has(flight)) this.tracks.set(flight, []);
+      const point = parsePoint(time_s[row], lat_deg[row], lon_deg[row], yaw_deg[row], swath_m[row]);
+      this.tracks.get(flight).push(point);
+      return point;
     });
+    for (const flight of new Set(flights)) this.tracks.get(flight).sort((one, other) => one.time - other.time);
+    return points;
   }
 }

@@ -1,7 +1,7 @@
 import { $, el } from "/shared/dom.js";
 import { L } from "/shared/leaflet.js";
 import { project } from "./alerts.js";
-import { alertLayer, trackLayers } from "./layers.js";
+import { alertLayer, trackLayer } from "./layers.js";
 
 const MAX_ZOOM = 25;
 const FIRST_ZOOM = 21; // about 5 cm a pixel
@@ -27,8 +27,8 @@ export class SurveyMap {
       const options = { maxNativeZoom: 19, maxZoom: MAX_ZOOM, attribution: OSM_CREDIT, referrerPolicy: "origin" };
       L.tileLayer(setup.onlineTiles, options).addTo(map);
     }
-    this.#layers = { alerts: alertLayer(alerts, symbols), tracks: trackLayers(alerts) };
-    for (const layer of [this.#layers.alerts, ...this.#layers.tracks, this.#circles, this.#selection]) layer.addTo(map);
+    this.#layers = { alerts: alertLayer(alerts, symbols), tracks: trackLayer(alerts) };
+    for (const layer of [this.#layers.alerts, this.#layers.tracks, this.#circles, this.#selection]) layer.addTo(map);
     L.control.scale({ imperial: false, maxWidth: 140 }).addTo(map);
     this.#addControl($("map-buttons"), "topright");
     this.#addControl(legend(symbols), "bottomright");
@@ -54,13 +54,13 @@ export class SurveyMap {
 
   repaint(touched, moved) {
     this.#layers.alerts.repaint(touched);
-    for (const layer of this.#layers.tracks) layer.repaint(moved);
+    this.#layers.tracks.repaint(moved);
     if (touched?.length !== 0 && this.map.getZoom() !== undefined) this.#drawCircles();
   }
 
   update(feed) {
     feed.backgrounds.slice(this.#backgrounds.length).forEach((box) => this.#addBackground(box));
-    const hasNews = feed.complete || feed.alerts.length || feed.track.length;
+    const hasNews = feed.complete || feed.alerts.key.length || feed.track.flight.length;
     if (!this.#hasView && hasNews) this.fit(latestSurvey(this.#alerts.shownFlights()));
     this.#moveAircraft(feed.drones);
   }
