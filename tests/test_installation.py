@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
 from wrackline.cli import main
@@ -56,3 +57,11 @@ def test_help_loads_nothing_heavy():
 def test_help_sums_up_every_command_in_one_whole_line(wrackline):
     listed = re.findall(r"^  ([a-z]+)  +[A-Z].*\w\.$", wrackline("--help"), re.MULTILINE)
     assert sorted(listed) == main.list_commands(None)
+
+
+def test_every_option_is_explained():
+    commands = [main.get_command(None, name) for name in main.list_commands(None)]
+    for command in [*commands, *main.get_command(None, "calibrate").commands.values()]:
+        for option in command.params:
+            if isinstance(option, click.Option) and not option.hidden:
+                assert option.help and not option.help.startswith("["), (command.name, option.name)

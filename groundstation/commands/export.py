@@ -22,9 +22,23 @@ from wrackline.commands import options
 @click.option("--site", metavar="NAME", help="Choose this site from a store, or give this name to folders.")
 @click.option("--survey", metavar="NAME", help="Likewise for a survey.")
 @click.option("--flight", "flights", multiple=True, metavar="NAME|ID", help="Only this flight; can be repeated.")
-@click.option("--polymer", "polymers", multiple=True, type=click.Choice(POLYMER_CODES, case_sensitive=False))
-@click.option("--colour", "colours", multiple=True, type=click.Choice(COLOUR_NAMES, case_sensitive=False))
-@click.option("--min-confidence", type=click.FloatRange(0, 1), default=0, help="Leave out less certain alerts.")
+@click.option(
+    "--polymer",
+    "polymers",
+    multiple=True,
+    type=click.Choice(POLYMER_CODES, case_sensitive=False),
+    help="Only this polymer; can be repeated.",
+)
+@click.option(
+    "--colour",
+    "colours",
+    multiple=True,
+    type=click.Choice(COLOUR_NAMES, case_sensitive=False),
+    help="Only this colour; can be repeated.",
+)
+@click.option(
+    "--min-confidence", type=click.FloatRange(0, 1), default=0, metavar="C", help="Leave out less certain alerts."
+)
 @click.option("--confirmed-only", is_flag=True, help="Only items that a person confirmed.")
 @click.option("--include-rejected", is_flag=True, help="List rejected alerts too. They are never counted.")
 @click.option("--shoreline", type=options.PATH, metavar="FILE", help="GeoJSON or KML line, for items per 100 m.")

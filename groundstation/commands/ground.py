@@ -9,7 +9,14 @@ from wrackline.commands import options
 
 @click.command("ground")
 @click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=options.PATH)
-@click.option("--store", type=options.PATH, default=defaults.STORE, show_default=True, metavar="FILE")
+@click.option(
+    "--store",
+    type=options.PATH,
+    default=defaults.STORE,
+    show_default=True,
+    metavar="FILE",
+    help="Where alerts and reviews are kept.",
+)
 @click.option(
     "--link",
     "links",
@@ -18,7 +25,7 @@ from wrackline.commands import options
     help="Where to listen for drones, such as udp:0.0.0.0:14600, serial:/dev/ttyUSB0, mavlink:udpin:127.0.0.1:14551"
     " or none; can be repeated.  [default: UDP on this machine, if there is a key]",
 )
-@click.option("--baud", type=int, default=57600, show_default=True, help="Speed of a serial radio.")
+@click.option("--baud", type=int, default=57600, show_default=True, metavar="N", help="Speed of a serial radio.")
 @click.option(
     "--key",
     "keys",
@@ -28,15 +35,24 @@ from wrackline.commands import options
     help=f"A drone's link key; can be repeated.  [default: {defaults.KEY}]",
 )
 @click.option(
-    "--background", "backgrounds", multiple=True, type=options.PATH, metavar="FILE", help="GeoTIFF or MBTiles."
+    "--background",
+    "backgrounds",
+    multiple=True,
+    type=options.PATH,
+    metavar="FILE",
+    help="GeoTIFF or MBTiles to draw under the map; can be repeated.",
 )
 @click.option("--online-tiles", is_flag=True, help="Show OpenStreetMap, which tells its servers where you look.")
 @click.option("--shoreline", type=options.PATH, metavar="FILE", help="GeoJSON or KML line, for reports.")
 @click.option("--site", metavar="NAME", help="The site of the INPUT, and of flights that arrive.")
 @click.option("--survey", metavar="NAME", help="Their survey.  [default: the day of each flight]")
 @click.option("--import-only", is_flag=True, help="Import and end. A running station shows the flights at once.")
-@click.option("--host", default="127.0.0.1", show_default=True, help="On any other address the page needs a token.")
-@click.option("--port", type=click.IntRange(0, 65535), default=defaults.PORT, show_default=True)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="On any other, the page needs a token."
+)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=defaults.PORT, show_default=True, metavar="N", help="The page's."
+)
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 def command(
     inputs: tuple[Path, ...],

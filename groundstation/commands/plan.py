@@ -13,6 +13,8 @@ from wrackline.commands import options
 class _Between(click.FloatRange):
     """Unlike its parent, it refuses NaN."""
 
+    name = "number"
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if math.isnan(number := super().convert(value, param, ctx)):
             self.fail(f"{value} is not a number.", param, ctx)
@@ -45,7 +47,13 @@ def _place(context: click.Context, parameter: click.Parameter, text: str | None)
 @click.option("--profile", type=options.PATH, metavar="FILE", help="Your sensor profile.  [default: a Bobcat 320]")
 @click.option("--fov-deg", type=_Between(1, 169), help="Field of view.  [default: the profile's, or 20.4]")
 @click.option("--line-rate-hz", type=_Between(1, 10_000), default=12.5, show_default=True, help="Of the camera.")
-@click.option("--autopilot", type=click.Choice(["ardupilot", "px4"], False), default="ardupilot", show_default=True)
+@click.option(
+    "--autopilot",
+    type=click.Choice(["ardupilot", "px4"], False),
+    default="ardupilot",
+    show_default=True,
+    help="That will fly the missions.",
+)
 @options.as_json
 @options.overwrite
 def command(

@@ -22,14 +22,16 @@ from wrackline.commands import options
 @click.option(
     "--place-by",
     type=click.Choice(["navigation", "rgb"]),
-    help="[default: navigation, or the RGB pictures if most lines have no position]",
+    help="What places the lines.  [default: navigation, or the RGB pictures if most lines have no position]",
 )
 @click.option("--height-m", type=float, metavar="H", help="Flying height, for the scale by RGB.  [default: 10]")
 @click.option("--envi", is_flag=True, help="Write the cube as ENVI too.")
 @options.model
 @options.sensitivity
 @options.reading
-@click.option("--threads", type=click.IntRange(min=1), metavar="N", help="[default: one per core, up to 8]")
+@click.option(
+    "--threads", type=click.IntRange(min=1), metavar="N", help="To work on.  [default: one per core, up to 8]"
+)
 @options.overwrite
 def command(
     path: Path,

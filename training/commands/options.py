@@ -55,7 +55,7 @@ _RECIPE = [
     click.option(
         "--normalisation",
         type=click.Choice(["raw", "level", "white", "white-level", "continuum"]),
-        help="[default: level]",
+        help="What each spectrum is divided by.  [default: level]",
     ),
     click.option("--bands", type=click.IntRange(1, 60), metavar="N", help="For mRMR to choose.  [default: 30; mlp 60]"),
     wavelengths,

@@ -12,7 +12,9 @@ from wrackline.commands import options
 @options.model
 @options.sensitivity
 @options.reading
-@click.option("--threads", type=click.IntRange(min=1), metavar="N", help="[default: one per core, up to 4]")
+@click.option(
+    "--threads", type=click.IntRange(min=1), metavar="N", help="To search on.  [default: one per core, up to 4]"
+)
 @options.clean_up
 @options.overwrite
 def command(

@@ -22,6 +22,7 @@ model = click.option(
 sensitivity = click.option(
     "--sensitivity",
     type=click.FloatRange(0, 1),
+    metavar="S",
     help="Higher finds fainter items and raises more false alerts.  [default: as flown, or 0.5]",
 )
 clean_up = click.option(
