@@ -1,6 +1,10 @@
 """The codes of class maps and label images, with their names and colours."""
 
 import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # commands read the names here, and `--help` must not wait for numpy
+    from wrackline.arrays import Bools, Codes
 
 NO_PLASTIC = 0
 PET, PE, PVC, PP, PS, OTHER_PLASTIC = range(1, 7)
@@ -26,6 +30,11 @@ POLYMER_COLOURS = {
     OTHER_PLASTIC: "#d55e00",
 }
 CLASS_COLOURS = {NO_PLASTIC: "#202020", **POLYMER_COLOURS, UNUSABLE: "#808080"}
+
+
+def is_plastic(codes: "Codes") -> "Bools":
+    """Of a class map or a label image."""
+    return (codes >= PET) & (codes <= OTHER_PLASTIC)
 
 
 def label_code(name: str) -> int | None:

@@ -1,5 +1,6 @@
 """Threads that work ahead of a consumer, but only a little, so that a slow disk cannot fill the memory."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,6 +11,11 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 TASKS_AHEAD_PER_THREAD = 3
+
+
+def thread_count(wanted: int | None, most: int) -> int:
+    """As `wanted`, or else one per core up to `most`."""
+    return wanted or min(os.cpu_count() or 1, most)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from payload.devices.clocks import DeviceClock
 from payload.devices.interfaces import NavigationData, NavigationSample
 from payload.devices.settings import AutopilotSettings
 from wrackline.errors import DeviceError
+from wrackline.geometry.earth import EARTH_RADIUS_M
 from wrackline.geometry.poses import Pose
 from wrackline.link.mavlink import Connection, Feed, Heard
 
@@ -27,7 +28,6 @@ MAX_POSITION_AGE_S = 0.5  # carried forward by the velocity, it stays within a f
 MAX_RANGE_AGE_S = 0.5
 MAX_GNSS_AGE_S = 3.0
 FIX_3D, FACING_DOWN, NO_SIGNAL = 3, 25, 1
-EARTH_RADIUS_M = 6_371_000
 MAX_GEOID_M = 110
 GEOID_GRID = Path("/usr/share/proj/egm96_15.gtx")  # from Debian's proj-data
 

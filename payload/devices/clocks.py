@@ -18,6 +18,7 @@ class DeviceClock:
     def __init__(self) -> None:
         self._offset_s = math.inf
         self._device_s = -math.inf
+        self._latest_s = math.inf
         self._stamp_s = -math.inf
 
     def reset(self) -> None:
@@ -29,12 +30,15 @@ class DeviceClock:
         elapsed_s = device_s - self._device_s
         crept_s = self._offset_s + MAX_DRIFT * elapsed_s if elapsed_s >= 0 else math.inf
         self._offset_s = min(crept_s, latest_s - device_s)
-        self._device_s = device_s
+        self._device_s, self._latest_s = device_s, latest_s
 
     def steady_s(self, device_s: float) -> float:
         return device_s + self._offset_s
 
     def stamp_s(self, device_s: float) -> float:
-        """Like `steady_s`, but later than the last stamp, since recordings are searched in order of time."""
-        self._stamp_s = max(self.steady_s(device_s), self._stamp_s + MIN_STEP_S)
+        """Like `steady_s`, but later than the last stamp, since recordings are searched in order of time.
+
+        It is never in the future, or one reading from before the device's clock restarted would hold up all the rest.
+        """
+        self._stamp_s = max(min(self.steady_s(device_s), self._latest_s), self._stamp_s + MIN_STEP_S)
         return self._stamp_s

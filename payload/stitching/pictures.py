@@ -2,14 +2,12 @@
 
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from wrackline.arrays import Array
 from wrackline.formats.flights import Flight
+from wrackline.formats.jpegs import decode_jpeg
 from wrackline.geometry.rgb_alignment import RgbAlignment
-
-_DECODINGS = {8: cv2.IMREAD_REDUCED_COLOR_8, 4: cv2.IMREAD_REDUCED_COLOR_4, 2: cv2.IMREAD_REDUCED_COLOR_2}
 
 
 class Pictures:
@@ -29,14 +27,13 @@ class Pictures:
     @cached_property
     def shape(self) -> tuple[int, ...] | None:
         """Of the first picture that can be decoded."""
-        decoded = (self._decode(number, cv2.IMREAD_COLOR) for number in range(len(self)))
+        decoded = (self._decode(number, 1) for number in range(len(self)))
         return next((picture.shape for picture in decoded if picture is not None), None)
 
     def read(self, number: int, min_width_px: float) -> Array | None:
-        """Blue first, or None if it is damaged. JPEG decodes much faster at a half, quarter or eighth."""
+        """Blue first, or None if it is damaged."""
         spare = self.shape[1] / min_width_px if self.shape else 1
-        return self._decode(number, next((flag for by, flag in _DECODINGS.items() if by <= spare), cv2.IMREAD_COLOR))
+        return self._decode(number, next((shrink for shrink in (8, 4, 2) if shrink <= spare), 1))
 
-    def _decode(self, number: int, flag: int) -> Array | None:
-        jpeg = self._file.jpeg(int(self._numbers[number]))
-        return cv2.imdecode(np.frombuffer(jpeg, np.uint8), flag) if jpeg else None
+    def _decode(self, number: int, shrink: int) -> Array | None:
+        return decode_jpeg(self._file.jpeg(int(self._numbers[number])), shrink)

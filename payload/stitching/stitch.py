@@ -1,6 +1,5 @@
 """`stitch`: a flight, or a cube with navigation, becomes a north-up map."""
 
-import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator
@@ -29,7 +28,7 @@ from wrackline.formats.outputs import refuse_existing
 from wrackline.formats.recordings import ReadOptions, Recording
 from wrackline.progress import Progress, no_progress
 from wrackline.results.search import MAX_THREADS, Search, model_for
-from wrackline.workers import Workers
+from wrackline.workers import Workers, thread_count
 
 STITCH_VERSION = 1
 OUTPUTS = (names.CUBE, names.CLASSES, names.COVERAGE, names.ENVI_DATA, names.ENVI_HEADER, MOSAIC, QUICK_LOOK, SUMMARY)
@@ -73,7 +72,7 @@ def stitch(
 ) -> StitchSummary:
     """Stitch a flight folder or a cube with navigation, and write the results into the folder `out`."""
     settings = settings or StitchSettings()
-    workers = Workers(threads or min(os.cpu_count() or 1, MAX_TILE_THREADS))
+    workers = Workers(thread_count(threads, MAX_TILE_THREADS))
     outputs = [out / name for name in OUTPUTS]
     recording = open_recording(path, options or ReadOptions(), settings)
     inputs = {each.resolve() for each in (path, recording.cube.path, settings.dem) if each}

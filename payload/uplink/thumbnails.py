@@ -1,7 +1,8 @@
 """An item's picture, made small enough for a radio."""
 
 import cv2
-import numpy as np
+
+from wrackline.formats.jpegs import decode_jpeg
 
 THUMBNAIL_PIXELS = 64  # on the longer side
 WEBP_QUALITY = 45  # about 500 bytes; a JPEG's tables alone take more
@@ -9,8 +10,7 @@ WEBP_QUALITY = 45  # about 500 bytes; a JPEG's tables alone take more
 
 def shrink(jpeg: bytes) -> bytes | None:
     """WebP bytes, or None if it is not a picture."""
-    image = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
-    if image is None:
+    if (image := decode_jpeg(jpeg)) is None:
         return None
     scale = min(THUMBNAIL_PIXELS / max(image.shape[:2]), 1)
     height, width = (max(round(side * scale), 1) for side in image.shape[:2])

@@ -7,8 +7,8 @@ from itertools import groupby
 import numpy as np
 
 from wrackline.arrays import Array, Floats
-from wrackline.formats.cube_profiles import probe_lines
 from wrackline.formats.recordings import Recording
+from wrackline.results.search import prime
 from wrackline.spectra.bands import GOOD_NM
 from wrackline.spectra.frontend import Frontend, check_coverage
 
@@ -21,11 +21,8 @@ class SpectraReader:
         self._reading = threading.Lock()  # the page asks from several threads, and GDAL allows one
         self._block_lines = len(next(recording.cube.block_ranges()))
         frontend = Frontend(recording.profile, needs_white=needs_white)
-        for line in probe_lines(recording.cube)[::2]:
-            frames, stamps = recording.frames(range(line, line + 1)), recording.stamps(range(line, line + 1))
-            frontend.observe(frames, stamps)
-        # One correction of the wavelengths for all lines, so that the order of reading changes nothing.
-        ((_, self._correct),) = frontend.plan(frames[:0], stamps[:0])
+        prime(frontend, recording)
+        self._correct = frontend.corrector  # one for all lines, so that the order of reading changes nothing
 
     def blocks(self, lines: Sequence[int]) -> Iterator[tuple[range, Floats]]:
         """Spectra (lines, 60 bands, samples) of rising line numbers, a few neighbouring lines at a time."""

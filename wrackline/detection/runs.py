@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wrackline.arrays import Codes
-from wrackline.classes import NO_PLASTIC, UNUSABLE
+from wrackline.classes import is_plastic
 
 
 class Run(NamedTuple):
@@ -21,7 +21,7 @@ class Run(NamedTuple):
 
 def find_runs(classes: Codes, first_line: int) -> dict[int, list[Run]]:
     """The runs of one polymer in a block (lines, samples), by line, from left to right."""
-    plastic = (classes != NO_PLASTIC) & (classes != UNUSABLE)
+    plastic = is_plastic(classes)
     by_line: dict[int, list[Run]] = {}
     if plastic.any():
         padded = np.zeros((len(classes), classes.shape[1] + 2), np.uint8)

@@ -90,7 +90,7 @@ class ItemTracker:
         return found
 
     def _follow(self, item: Item, line: int, time_s: float) -> None:
-        just_due = not item.overdue and not time_s - item.first_time_s < ALERT_WITHIN_S
+        just_due = not item.overdue and time_s - item.first_time_s >= ALERT_WITHIN_S
         item.overdue |= just_due
         leaving_window = bool(item.runs) and line - item.runs[0].line >= CHECKPOINT_LINES
         if just_due or leaving_window:

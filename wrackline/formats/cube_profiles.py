@@ -9,23 +9,26 @@ from wrackline.arrays import Array, Bools, Floats
 from wrackline.errors import FormatError, UnsuitableInputError
 from wrackline.formats.cubes import Cube, TiffCube, open_cube
 from wrackline.formats.tables import parse_number
-from wrackline.spectra.profile import SensorProfile
+from wrackline.spectra.profile import MIN_CLIPPED_BANDS, SensorProfile
 from wrackline.spectra.sunlight import sunlit_dark_level
 
 PROBE_LINES = 16
 MAX_PROBE_VALUES = 600_000
 MIN_DARK_SHARE = 0.01  # of the mean level
-MIN_CLIPPED_BANDS = 4  # neighbouring bands at the very same highest value are clipping, not chance
 MIN_CLIPPED_STEP = 5e-4  # clipping has a corner, whereas a modelled spectrum glides into its flat top
+MAX_ROUNDING_STEPS = 3  # so does a spectrum in coarse counts, a count or two at a time
+FULL_SCALES = (255, 1023, 4095, 16383, 32767, 65472, 65520, 65532)  # 8-15 bits, and 10-14 at the top of 16
+MAX_REAL_VALUE = 1e30  # netCDF fills with 9.97e36, and GIS programs with the type's largest value
 
 
 def profile_from_cube(cube: Cube) -> SensorProfile:
     if cube.wavelengths_nm is None:
         raise UnsuitableInputError(f"{cube.path} states no wavelengths; add them to its header or give a --profile.")
     cube.require_lines()
-    no_data = cube.no_data if cube.no_data is not None and math.isfinite(cube.no_data) else None
-    pixels = _probe_pixels(cube)
-    usable = _measured_bands(pixels, no_data) & (cube.wavelengths_nm > 0) & np.isfinite(cube.wavelengths_nm)
+    stored = _probe_pixels(cube)
+    no_data = _fill_value(stored, cube.no_data)
+    pixels = np.where(np.isfinite(stored) & (stored != no_data), stored, np.nan)
+    usable = _measured_bands(pixels) & (cube.wavelengths_nm > 0) & np.isfinite(cube.wavelengths_nm)
     if cube.good_bands is not None:
         usable &= cube.good_bands
     gains = np.ones(cube.bands) if cube.gains is None else cube.gains
@@ -37,14 +40,16 @@ def profile_from_cube(cube: Cube) -> SensorProfile:
     if cube.offsets is not None and cube.offsets.any():
         dark: Floats | None = (-cube.offsets / np.where(usable, gains, 1))[:, None]
     else:
-        dark = _found_dark(cube.wavelengths_nm[usable], pixels[usable], no_data)
+        dark = _found_dark(cube.wavelengths_nm[usable], pixels[usable])
+    whole_numbers, highest = cube.dtype.kind in "iu", np.nan_to_num(pixels[usable]).max(initial=0)
     return SensorProfile(
         samples=cube.samples,
         wavelengths_nm=np.where(usable, cube.wavelengths_nm, np.nan),
         fwhm_nm=fwhm_nm,
         no_data=no_data,
         pixels_per_sample=cube.pixels_per_sample,
-        saturation=_saturation(pixels[usable], cube.dtype, no_data),
+        saturation=_clipping_level(pixels[usable]) or (np.iinfo(cube.dtype.str).max if whole_numbers else None),
+        possible_saturations=tuple(level for level in FULL_SCALES if whole_numbers and level >= highest),
         flat=None if cube.gains is None else gains[:, None],
         dark=dark,
     )
@@ -63,9 +68,23 @@ def _probe_pixels(cube: Cube) -> Array:
     return np.hstack([cube.read(line, line + 1)[0, :, ::step].copy() for line in probe_lines(cube)])
 
 
-def _found_dark(wavelengths_nm: Floats, pixels: Array, no_data: float | None) -> Floats | None:
+def _fill_value(pixels: Array, stated: float | None) -> float | None:
+    """What blank pixels hold. Headers often leave it out, or round it so that it matches nothing."""
+    if (
+        stated is not None
+        and not abs(stated) <= np.finfo(pixels.dtype if pixels.dtype.kind == "f" else float).max.item()
+    ):
+        stated = None
+    if stated is not None and (pixels == stated).any():
+        return stated
+    levels = pixels[0, (pixels == pixels[0]).all(axis=0)]
+    fills = levels[np.isfinite(levels) & ((levels < 0) | (levels > MAX_REAL_VALUE))]
+    return float(np.sort(fills)[len(fills) // 2]) if len(fills) else stated
+
+
+def _found_dark(wavelengths_nm: Floats, pixels: Floats) -> Floats | None:
     """Sunlit raw counts show their own dark level. In radiance it is next to nothing, and is left alone."""
-    pixels = pixels[:, (np.isfinite(pixels) & (pixels != no_data)).all(axis=0) & pixels.any(axis=0)].astype(float)
+    pixels = pixels[:, np.isfinite(pixels).all(axis=0) & (pixels != pixels[:1]).any(axis=0)].astype(float)
     level = sunlit_dark_level(wavelengths_nm, pixels) if pixels.size else None
     if level is None:
         return None
@@ -104,22 +123,24 @@ def _reference_frame(path: Path, profile: SensorProfile) -> Floats:
     return cube.mean_frame()
 
 
-def _measured_bands(pixels: Array, no_data: float | None) -> Bools:
-    """False for bands that are empty in every pixel, as products mark those that they do not list as bad."""
-    present = np.isfinite(pixels) & (pixels != 0)
-    if no_data is not None:
-        present &= pixels != no_data
-    return np.asarray(present.any(axis=1) if present.any() else np.ones(len(pixels), bool))
+def _measured_bands(pixels: Floats) -> Bools:
+    """False for bands that are empty, 0 or one negative value throughout, as products mark those that they left out."""
+    pixels = np.where(pixels == 0, np.nan, pixels)
+    lowest, highest = np.fmin.reduce(pixels, axis=1), np.fmax.reduce(pixels, axis=1)
+    measured = (highest > 0) | (highest > lowest)
+    return np.asarray(measured if measured.any() else ~measured)
 
 
-def _saturation(pixels: Array, dtype: np.dtype[np.generic], no_data: float | None) -> float | None:
-    """The level at which spectra are cut flat, as with 12 bits stored in 16; else the type's largest value."""
-    values = np.where(np.isfinite(pixels) & (pixels != no_data), pixels, 0)
-    if len(values) > MIN_CLIPPED_BANDS and (top := values.max()) > 0:
-        values = values[:, (values == top).any(axis=0)]
-        at_top = values == top
-        flat = np.lib.stride_tricks.sliding_window_view(at_top, MIN_CLIPPED_BANDS, axis=0).all(axis=-1).any()
-        shoulders = np.concatenate([values[1:][at_top[:-1] & ~at_top[1:]], values[:-1][at_top[1:] & ~at_top[:-1]]])
-        if flat and shoulders.size and np.median(shoulders) < top * (1 - MIN_CLIPPED_STEP):
-            return float(top)
-    return float(np.iinfo(dtype.str).max) if dtype.kind in "iu" else None
+def _clipping_level(pixels: Floats) -> float | None:
+    """The level at which spectra are cut flat, if any are."""
+    values = np.nan_to_num(pixels)
+    if len(values) <= MIN_CLIPPED_BANDS or not (top := values.max()) > 0:
+        return None
+    values = values[:, (values == top).any(axis=0)]
+    at_top = values == top
+    flat = np.lib.stride_tricks.sliding_window_view(at_top, MIN_CLIPPED_BANDS, axis=0).all(axis=-1).any()
+    shoulders = np.concatenate([values[1:][at_top[:-1] & ~at_top[1:]], values[:-1][at_top[1:] & ~at_top[:-1]]])
+    if not (flat and shoulders.size):
+        return None
+    least_step = max(MIN_CLIPPED_STEP * top, MAX_ROUNDING_STEPS * np.diff(np.unique(values)).min())
+    return float(top) if top - np.median(shoulders) > least_step else None

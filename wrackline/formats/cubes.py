@@ -23,8 +23,12 @@ MAX_LINE_BYTES = 256 * 2**20
 BLOCK_BYTES = 8 * 2**20
 MAX_BLOCK_LINES = 64
 MAX_TILE_CACHE_MB = 192
-MAX_TILE_BYTES = 32 * 2**20
+MAX_TILE_PART_BYTES = 32 * 2**20
 PROBED_TILES = 16
+_CENTRE_TAGS = (
+    *("wavelength", "central_wavelength_um"),  # ENVI's name and GDAL's
+    *("wavelengths", "wavelength_nm", "wavelengths_nm", "center_wavelength", "central_wavelength"),
+)
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
@@ -97,16 +101,13 @@ class TiffCube(Cube):
     dataset: Any  # an open rasterio dataset, which keeps decoded tiles from one block to the next
 
     def read(self, start: int, stop: int) -> Array:
-        with _gdal(self.path):
-            values: Array = self.dataset.read(window=((start, min(stop, self.lines)), (0, self.samples)))
-        return values.transpose(1, 0, 2)
+        return self.read_part(range(start, min(stop, self.lines)), range(self.samples))
 
     @cached_property
     def tile_shape(self) -> tuple[int, int] | None:
-        """Lines and samples; None for a file in strips, or in tiles too large to read whole."""
+        """Lines and samples; None for a file in strips."""
         lines, samples = self.dataset.block_shapes[0]
-        small = lines * samples * self.bands * self.dtype.itemsize <= MAX_TILE_BYTES
-        return (lines, samples) if small and samples < self.samples else None
+        return (lines, samples) if samples < self.samples else None
 
     @cached_property
     def stored_tiles(self) -> list[list[int]]:
@@ -122,20 +123,28 @@ class TiffCube(Cube):
             for y in rows
         ]
 
-    def read_tile(self, first_line: int, first_sample: int) -> Array:
+    def tile_parts(self, row: int) -> list[tuple[range, range]]:
+        """The lines and samples of a row's stored tiles, from west to east. A large tile comes in several parts."""
         assert self.tile_shape
-        lines = first_line, min(first_line + self.tile_shape[0], self.lines)
-        samples = first_sample, min(first_sample + self.tile_shape[1], self.samples)
+        height, width = self.tile_shape
+        step = max(MAX_TILE_PART_BYTES // (width * self.bands * self.dtype.itemsize), 1)
+        lines = range(self.lines)[row * height :][:height]
+        return [
+            (lines[start : start + step], range(self.samples)[first : first + width])
+            for first in self.stored_tiles[row]
+            for start in range(0, len(lines), step)
+        ]
+
+    def read_part(self, lines: range, samples: range) -> Array:
         with _gdal(self.path):
-            values: Array = self.dataset.read(window=(lines, samples))
+            values: Array = self.dataset.read(window=((lines.start, lines.stop), (samples.start, samples.stop)))
         return values.transpose(1, 0, 2)
 
     @cached_property
     def probes(self) -> list[Array]:
         """Pieces of lines (bands, samples) from tiles all over the map: of each, the line with the fewest blanks."""
-        assert self.tile_shape
-        places = [(row * self.tile_shape[0], first) for row, firsts in enumerate(self.stored_tiles) for first in firsts]
-        tiles = (self.read_tile(*place) for place in places[:: len(places) // PROBED_TILES + 1] or [(0, 0)])
+        parts = [part for row in range(len(self.stored_tiles)) for part in self.tile_parts(row)]
+        tiles = (self.read_part(*part) for part in parts[:: len(parts) // PROBED_TILES + 1] or [(range(1), range(1))])
         blank = 0 if self.no_data is None else self.no_data
         return [tile[((tile != blank) & (tile == tile)).sum(axis=(1, 2)).argmax()].copy() for tile in tiles]
 
@@ -226,7 +235,7 @@ def _open_tiff(path: Path) -> TiffCube:
 
 
 def _tiff_bands(path: Path, dataset: Any) -> dict[str, Any]:
-    """From each band's tags under ENVI's names or GDAL's, or from the header that ENVI saves beside a TIFF."""
+    """From each band's tags or name, from a list in the file's tags, or from the header that ENVI saves beside it."""
     tags = [
         {key.lower(): value for key, value in (dataset.tags(band, ns="IMAGERY") | dataset.tags(band)).items()}
         for band in dataset.indexes
@@ -240,9 +249,15 @@ def _tiff_bands(path: Path, dataset: Any) -> dict[str, Any]:
                 continue
         return None
 
-    centres = per_band("wavelength", "central_wavelength_um")
-    if centres is None and len(named := centres_from_names([name or "" for name in dataset.descriptions])):
-        centres = named
+    centres = per_band(*_CENTRE_TAGS)
+    if centres is None:
+        file_tags = {key.lower(): value for key, value in dataset.tags().items()}
+        lists = [
+            *([band.get(key, "") for band in tags] for key in _CENTRE_TAGS),
+            [name or "" for name in dataset.descriptions],
+            *(re.findall(r"\d+(?:\.\d+)?", file_tags.get(key, "")) for key in _CENTRE_TAGS),
+        ]
+        centres = next((named for named in map(centres_from_names, lists) if len(named) == dataset.count), None)
     if centres is None and (beside := header_beside(path)) and (header := read_header(beside)).describes_tiff:
         return _header_bands(header, dataset.count)
     fields = _spectral_fields(centres, per_band("fwhm"), tags[0].get("wavelength_units", ""), per_band("bbl"))

@@ -54,10 +54,12 @@ def encode_jpeg(pixels: Array) -> bytes:
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
-def decode_jpeg(jpeg: bytes) -> Array | None:
+def decode_jpeg(jpeg: bytes, shrink: int = 1) -> Array | None:
+    """Blue first, or None if it is damaged. Shrunk 2, 4 or 8 times, it decodes much faster."""
     import cv2
 
+    flags = {2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4, 8: cv2.IMREAD_REDUCED_COLOR_8}
     try:
-        return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+        return cv2.imdecode(np.frombuffer(jpeg, np.uint8), flags.get(shrink, cv2.IMREAD_COLOR))
     except cv2.error:  # it is empty, or claims more pixels than OpenCV allows
         return None

@@ -22,8 +22,11 @@ def lock(file: File, wait: bool = False) -> File:
 
 
 def is_locked(path: Path) -> bool:
+    """It asks for a shared mark, so that two who ask at once do not see each other."""
     try:
-        lock(path.open("rb")).close()
+        with path.open("rb") as file:
+            if sys.platform != "win32":
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except FileNotFoundError:
         return False
     except BlockingIOError:

@@ -7,6 +7,8 @@ from pyproj import Transformer
 
 from wrackline.arrays import Floats
 
+EARTH_RADIUS_M = 6_371_000.0  # the mean, which is good to 0.5%
+
 
 @cache
 def _cartesian() -> Transformer:

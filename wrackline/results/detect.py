@@ -1,7 +1,6 @@
 """`detect`: search a flight or a cube, and write the results."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from wrackline.arrays import Codes
-from wrackline.classes import POLYMER_NAMES, UNUSABLE
-from wrackline.detection.alerts import Alert, current_alerts
+from wrackline.classes import UNUSABLE
+from wrackline.detection.alerts import Alert
 from wrackline.detection.pipeline import Detections
 from wrackline.errors import OutputExistsError
 from wrackline.formats.class_maps import create_class_map
@@ -22,7 +21,8 @@ from wrackline.lines import Lines
 from wrackline.progress import Progress, no_progress
 from wrackline.results.overview import Overview
 from wrackline.results.search import Search, model_for
-from wrackline.results.summary import GroundTally, Summary
+from wrackline.results.summary import Summary
+from wrackline.results.tally import Tally
 from wrackline.results.tile_search import TileSearch, has_tiles
 
 CLASSES = "classes.tif"
@@ -31,7 +31,6 @@ FULL_ALERTS = "items.jsonl"  # the same alerts with their spectra and boxes, one
 FOOTPRINTS = "footprints.bin"  # a FOOTPRINT_DTYPE record per line, unlocated where it was not searched; none for a map
 OVERVIEW = "overview.png"
 SUMMARY = "summary.json"
-MIN_USABLE_SHARE = 0.05
 SPARSE_LAYOUT = {"tiled": True, "blockxsize": 128, "blockysize": 128, "sparse_ok": True}
 
 
@@ -59,70 +58,51 @@ def detect(
         search: Search = TileSearch(recording, classifier, sensitivity, threads, overview.add_spectra)
     else:
         search = Search(recording, classifier, sensitivity, threads)
-    ground = GroundTally(len(range(*recording.profile.slit)))
-    pixels = np.zeros(UNUSABLE + 1, int)
-    revisions: list[Alert] = []
-
+    tally = Tally(recording)
     with staged(out) as scratch:
-        shape, layout = (recording.lines, recording.samples), SPARSE_LAYOUT if tiled else {}
-        with (
-            create_class_map(scratch / CLASSES, *shape, recording.cube.grid, **layout) as class_map,
-            (scratch / FOOTPRINTS).open("wb") as footprints,
-        ):
-            done = 0
-            for lines, found in _cleaned(search, shape) if clean_up else search:
-                rows = found.first_line, found.first_line + len(found.classes)
-                for start, stop in _stretches(found.classes, tiled):
-                    classes = found.classes[:, start:stop]
-                    class_map.write(classes, 1, window=(rows, (start, stop)))
-                    pixels += np.bincount(classes.ravel(), minlength=len(pixels))
-                    overview.add_classes(classes, found.first_line, start)
-                overview.add_spectra(found.spectra, done)
-                done += len(lines)
-                ground.add(lines.footprints)
-                if not recording.cube.grid:  # a map's rows also cross blank ground
-                    footprints.write(searched_only(lines.footprints, lines.stamps).tobytes())
-                revisions += found.alerts
-                progress(done, recording.lines)
-
-        alerts, frontend = current_alerts(revisions), search.pipeline.frontend
-        by_polymer = Counter(alert.polymer for alert in alerts)
-        usable_pixels = int(pixels[:UNUSABLE].sum())
-        # A map's blank surround was never flown, so it counts neither as ground nor as unusable.
-        all_pixels = recording.lines * recording.samples
-        flown_pixels = search.pixels_present if recording.cube.grid else all_pixels
-        usable_share, flown_share = usable_pixels / max(flown_pixels, 1), flown_pixels / all_pixels
-        summary = Summary(
-            input=str(path.resolve()),
-            flight_id=recording.flight.manifest.id if recording.flight else None,
-            model=classifier.name,
-            model_digest=classifier.digest,
-            sensitivity=search.sensitivity,
-            lines=recording.lines,
-            samples=recording.samples,
-            located_lines=ground.located_lines,
-            usable_pixels=usable_pixels,
-            plastic_pixels={name: int(pixels[code]) for code, name in POLYMER_NAMES.items()},
-            alerts=len(alerts),
-            alerts_by_polymer={name: by_polymer[name] for name in POLYMER_NAMES.values()},
-            ground_swept_m2=round(ground.swept_m2 * flown_share, 2),
-            ground_seen_m2=round(ground.seen_m2 * flown_share / recording.profile.pixels_per_sample, 2),
-            wavelength_shift_nm=None if frontend.shift_nm is None else round(frontend.shift_nm, 1),
-            wavelength_correction_nm=frontend.applied_shift_nm,
-            notes=_notes(recording, usable_share, ground.located_lines, frontend.applied_shift_nm),
-        )
+        blocks = _cleaned(search, recording) if clean_up else iter(search)
+        _write_blocks(scratch, recording, blocks, tiled, tally, overview, progress)
+        alerts, summary = tally.alerts(), tally.summary(search, classifier)
         _write_alerts(scratch, alerts)
-        overview.save(
-            scratch / OVERVIEW, f"{path.resolve().name}, model {classifier.name}", alerts, ground.line_spacing_px
-        )
+        title = f"{path.resolve().name}, model {classifier.name}"
+        overview.save(scratch / OVERVIEW, title, alerts, tally.ground.line_spacing_px)
         (scratch / SUMMARY).write_text(summary.model_dump_json(indent=1), encoding="utf-8")
     return summary
 
 
-def _cleaned(search: Search, shape: tuple[int, int]) -> Iterator[tuple[Lines, Detections]]:
+def _write_blocks(
+    folder: Path,
+    recording: Recording,
+    blocks: Iterator[tuple[Lines, Detections]],
+    sparse: bool,
+    tally: Tally,
+    overview: Overview,
+    progress: Progress,
+) -> None:
+    """Stream the classes and footprints into their files, and show each block to the tally and the overview."""
+    grid, layout = recording.cube.grid, SPARSE_LAYOUT if sparse else {}
+    with (
+        create_class_map(folder / CLASSES, recording.lines, recording.samples, grid, **layout) as class_map,
+        (folder / FOOTPRINTS).open("wb") as footprints,
+    ):
+        for lines, found in blocks:
+            rows = found.first_line, found.first_line + len(found.classes)
+            for start, stop in _stretches(found.classes, sparse):
+                classes = found.classes[:, start:stop]
+                class_map.write(classes, 1, window=(rows, (start, stop)))
+                tally.add_classes(classes)
+                overview.add_classes(classes, found.first_line, start)
+            overview.add_spectra(found.spectra, tally.lines)
+            tally.add_lines(lines, found.alerts)
+            if not grid:  # a map's rows also cross blank ground
+                footprints.write(searched_only(lines.footprints, lines.stamps).tobytes())
+            progress(tally.lines, recording.lines)
+
+
+def _cleaned(search: Search, recording: Recording) -> Iterator[tuple[Lines, Detections]]:
     from wrackline.detection.clean_up import StreamingCleanUp  # OpenCV is slow to import
 
-    clean = StreamingCleanUp(*shape)
+    clean = StreamingCleanUp(recording.lines, recording.samples)
     for lines, found in search:
         first_line, classes = clean(found.classes)
         yield lines, replace(found, first_line=first_line, classes=classes)
@@ -141,16 +121,3 @@ def _write_alerts(folder: Path, alerts: list[Alert]) -> None:
     (folder / GEOJSON).write_text(f'{{"type": "FeatureCollection", "features": [\n{features}\n]}}\n')
     with (folder / FULL_ALERTS).open("wb") as file:
         file.writelines(ALERT_JSON.dump_json(alert) + b"\n" for alert in alerts)
-
-
-def _notes(recording: Recording, usable_share: float, located_lines: int, correction_nm: float) -> list[str]:
-    notes = recording.notes
-    if usable_share < MIN_USABLE_SHARE:
-        notes.append(f"Only {usable_share:.0%} of the pixels are usable; the rest are blank, saturated or too dark.")
-    if located_lines < recording.lines:
-        notes.append(f"{recording.lines - located_lines} of {recording.lines} lines have no position.")
-    if correction_nm:
-        notes.append(
-            f"Sunlight shows the wavelengths to be {correction_nm:+.1f} nm from those stated; this was corrected."
-        )
-    return notes

@@ -1,6 +1,5 @@
 """Feeds a recording through the pipeline, on all cores."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,12 +16,9 @@ from wrackline.formats.recordings import Recording
 from wrackline.lines import Lines
 from wrackline.models import Model, load_model
 from wrackline.spectra.frontend import Frontend, check_coverage
+from wrackline.workers import thread_count
 
 MAX_THREADS = 4  # a block has this many tasks, and more threads would only queue for the interpreter
-
-
-def search_threads(wanted: int | None) -> int:
-    return wanted or min(os.cpu_count() or 1, MAX_THREADS)
 
 
 def model_for(recording: Recording, model: str | Path | None = None) -> Model:
@@ -31,10 +27,9 @@ def model_for(recording: Recording, model: str | Path | None = None) -> Model:
 
 
 def prime(frontend: Frontend, recording: Recording) -> None:
-    """Let a cube's first lines gain from a look at all of it. A flight is not primed: it must replay as flown."""
-    if not recording.flight:
-        for line in probe_lines(recording.cube)[::2]:
-            frontend.observe(recording.frames(range(line, line + 1)), recording.stamps(range(line, line + 1)))
+    """Let the first lines gain from a look at the whole recording."""
+    for line in probe_lines(recording.cube)[::2]:
+        frontend.observe(recording.frames(range(line, line + 1)), recording.stamps(range(line, line + 1)))
 
 
 class Search:
@@ -48,6 +43,7 @@ class Search:
         threads: int | None = None,
         all_bands: bool = False,
     ) -> None:
+        recording.cube.require_lines()
         check_coverage(recording.profile.wavelengths_nm, str(recording.path))
         if model.needs_white and recording.profile.white is None:
             raise UnsuitableInputError(f"{recording.path}: the model {model.name} needs --white, a white reference.")
@@ -56,7 +52,7 @@ class Search:
         self.sensitivity = sensitivity
         self.pixels_present = 0  # so far, neither blank nor spoilt
         self._recording = recording
-        threads = search_threads(threads)
+        threads = thread_count(threads, MAX_THREADS)
         self._threads = ThreadPoolExecutor(threads) if threads > 1 else None
         self.pipeline = Pipeline(recording.profile, model, sensitivity, self._threads, all_bands)
 
@@ -64,7 +60,8 @@ class Search:
         # One thread per product keeps its rounding the same as on the board.
         with threadpool_limits(1, "blas"):
             try:
-                prime(self.pipeline.frontend, self._recording)
+                if not self._recording.flight:  # a flight must replay as it was flown
+                    prime(self.pipeline.frontend, self._recording)
                 for lines in self._blocks():
                     found = self.pipeline.process(lines)
                     self.pixels_present += int(np.isfinite(found.spectra[:, 0]).sum())

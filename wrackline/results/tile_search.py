@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,23 +16,30 @@ from wrackline.detection.runs import Run, find_runs
 from wrackline.formats.cubes import TiffCube
 from wrackline.formats.recordings import Recording
 from wrackline.lines import Lines, nominal_stamps
-from wrackline.results.search import Search, search_threads
+from wrackline.results.search import MAX_THREADS, Search
 from wrackline.spectra.bands import GOOD_NM
 from wrackline.spectra.frontend import Frontend
 from wrackline.spectra.profile import PIXEL_MAPS
-from wrackline.workers import Workers
+from wrackline.workers import Workers, thread_count
 
-# Of one tile: its first sample, its pixels that are not blank, its classes, and each run with the sum of its spectra.
-_Found = tuple[int, int, Codes, list[tuple[Run, Floats]]]
+
+class _Found(NamedTuple):
+    """In one tile, or one part of a large tile."""
+
+    first_line: int
+    first_sample: int
+    pixels_present: int
+    ground: Codes  # its classes, without the plastic
+    runs: list[tuple[Run, Floats]]  # each with the sum of its spectra
 
 
 def has_tiles(recording: Recording) -> bool:
-    """Whether the input is a tiled map whose profile treats every column alike."""
+    """Whether the input is a tiled GeoTIFF whose profile treats every column alike."""
     cube, profile = recording.cube, recording.profile
     maps = [values for name in PIXEL_MAPS if (values := getattr(profile, name)) is not None]
     alike = profile.lit_samples is None and all(values.shape[-1] == 1 for values in maps)
-    is_map = isinstance(cube, TiffCube) and cube.grid is not None and cube.tile_shape is not None
-    return is_map and alike and profile.shape == (cube.bands, cube.samples)
+    tiled = isinstance(cube, TiffCube) and cube.tile_shape is not None
+    return tiled and alike and profile.shape == (cube.bands, cube.samples)
 
 
 class TileSearch(Search):
@@ -49,7 +58,7 @@ class TileSearch(Search):
         super().__init__(recording, model, sensitivity, threads=1)
         assert isinstance(recording.cube, TiffCube) and recording.cube.tile_shape
         self._cube, (self._height, self._width) = recording.cube, recording.cube.tile_shape
-        self._workers, self._show = Workers(search_threads(threads)), show
+        self._workers, self._show = Workers(thread_count(threads, MAX_THREADS)), show
         self.pipeline.frontend = Frontend(recording.profile.replace(samples=self._width), needs_white=model.needs_white)
         self._sums = np.zeros((len(GOOD_NM), recording.samples), np.float32)
 
@@ -57,19 +66,16 @@ class TileSearch(Search):
         with threadpool_limits(1, "blas"):
             for probe in self._cube.probes:
                 self.pipeline.frontend.observe(self._whole(probe[None]), nominal_stamps(range(1)))
-            rows = [
-                range(first, min(first + self._height, self._cube.lines))
-                for first in range(0, self._cube.lines, self._height)
-            ]
-            stored = self._cube.stored_tiles
+            rows = [self._cube.tile_parts(row) for row in range(len(self._cube.stored_tiles))]
             tiles = (
-                (lines.start, first, self._cube.read_tile(lines.start, first))
-                for lines, firsts in zip(rows, stored, strict=True)
-                for first in firsts
+                (lines.start, samples.start, self._cube.read_part(lines, samples))
+                for parts in rows
+                for lines, samples in parts
             )
             found = self._workers.map(self._search_tile, tiles)
-            for lines, firsts in zip(rows, stored, strict=True):
-                yield self._follow_row(lines, (next(found) for _ in firsts))
+            for row, parts in enumerate(rows):
+                lines = range(self._cube.lines)[row * self._height :][: self._height]
+                yield self._follow_row(lines, islice(found, len(parts)))
             yield self._bare(range(0)), self.pipeline.finish()
 
     def _search_tile(self, tile: tuple[int, int, Array]) -> _Found:
@@ -87,16 +93,18 @@ class TileSearch(Search):
                     for run in line_runs:
                         moved = run._replace(start=first_sample + run.start, stop=first_sample + run.stop)
                         runs.append((moved, spectra[line - first_line - start, :, run.start : run.stop].sum(axis=1)))
-        return first_sample, present, np.where(classes == UNUSABLE, classes, NO_PLASTIC), runs
+        return _Found(first_line, first_sample, present, np.where(classes == UNUSABLE, classes, NO_PLASTIC), runs)
 
     def _follow_row(self, lines: range, tiles: Iterator[_Found]) -> tuple[Lines, Detections]:
         ground = np.full((len(lines), self._cube.samples), UNUSABLE, np.uint8)
         runs: dict[int, list[Run]] = defaultdict(list)
         sums: dict[int, list[Floats]] = defaultdict(list)
-        for first_sample, present, classes, tile_runs in tiles:
-            ground[:, first_sample : first_sample + self._width] = classes
-            self.pixels_present += present
-            for run, total in tile_runs:
+        for tile in tiles:
+            ground[tile.first_line - lines.start :, tile.first_sample :][: len(tile.ground), : self._width] = (
+                tile.ground
+            )
+            self.pixels_present += tile.pixels_present
+            for run, total in tile.runs:
                 before = runs[run.line]
                 if before and (before[-1].stop, before[-1].code) == (run.start, run.code):  # cut by the tile's edge
                     run, total = run._replace(start=before.pop().start), total + sums[run.line].pop()

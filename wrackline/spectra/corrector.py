@@ -9,7 +9,7 @@ import numpy as np
 from wrackline.arrays import Array, Bools, Floats, Records
 from wrackline.lines import Stamp
 from wrackline.spectra.bands import GOOD_NM, resampling_matrix
-from wrackline.spectra.profile import SensorProfile
+from wrackline.spectra.profile import MIN_CLIPPED_BANDS, SensorProfile
 
 CACHE_BYTES = 600_000  # frames are worked on in batches that stay in a core's own cache
 BANDS_PER_PRODUCT = 10  # the resampling matrix is banded, so small products skip most of its zeros
@@ -78,8 +78,14 @@ class Corrector:
 
     def _spoilt(self, work: Floats) -> Bools:
         spoilt: Bools = self._dead_samples
-        if self.profile.saturation is not None and not work.max() < self.profile.saturation:
-            spoilt = spoilt | (work.max(axis=1) >= np.float32(self.profile.saturation))
+        saturation, possible = self.profile.saturation or math.inf, self.profile.possible_saturations
+        if (lowest := min((saturation, *possible))) < math.inf and not work.max() < lowest:
+            peaks = work.max(axis=1)
+            spoilt = spoilt | (peaks >= np.float32(saturation))
+            for level in possible:
+                if (suspect := peaks == level).any():
+                    suspect[suspect] = (work.transpose(0, 2, 1)[suspect] == level).sum(axis=1) >= MIN_CLIPPED_BANDS
+                    spoilt = spoilt | suspect
         if self.profile.no_data is not None:
             absent = work == np.float32(self.profile.no_data)
             # Real values reach 0 in dark bands, so 0 marks a blank only where the whole spectrum is 0.

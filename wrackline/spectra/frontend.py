@@ -12,10 +12,7 @@ from wrackline.spectra.profile import SensorProfile
 from wrackline.spectra.sunlight import MIN_FIT_BANDS, SunlightFit, fit_centres
 
 MAX_MISSING_BANDS = 15
-NEEDED_NM = (
-    1050.0,
-    1640.0,
-)  # the level, the polymers' bands near 1200 nm, and the edge of those past 1650 nm
+NEEDED_NM = (1050.0, 1640.0)  # the level, the polymers' bands near 1200 nm, and the edge of those past 1650 nm
 OBSERVE_EVERY_LINES = 64  # and at lines 0, 1, 2, 4, 8 ..., so that the first items already gain
 MEMORY = 0.9  # of the mean spectrum, per look: about a minute at the paper's line rate
 MIN_CORRECTION_NM = 1.5  # less is within the estimate's own error, and no harm to a model
@@ -61,8 +58,8 @@ class Frontend:
         if self._fit is None:
             return
         spectra = self._to_fit(frames, stamps)
-        finite = np.isfinite(spectra).all(axis=1, keepdims=True)
-        self._mean_spectrum = MEMORY * self._mean_spectrum + np.where(finite, spectra, 0).sum(axis=(0, 2))
+        lit = np.isfinite(spectra).all(axis=1, keepdims=True) & (spectra > 0).any(axis=1, keepdims=True)
+        self._mean_spectrum = MEMORY * self._mean_spectrum + np.where(lit, spectra, 0).sum(axis=(0, 2))
         if shift := self._fit(self._mean_spectrum):
             self.shift_nm = shift.nm
             if abs(shift.nm - self.applied_shift_nm) >= MIN_CORRECTION_NM:

@@ -16,6 +16,7 @@ from wrackline.geometry.rgb_alignment import RgbAlignment
 PROFILE_VERSION = 1
 MAX_FRAME_PIXELS = 2**24  # 200 times the paper's camera; a pixel map of this size takes 64 MB
 DARK_DOUBLING_C = 8.0  # InGaAs dark current doubles about every 7-10 degrees
+MIN_CLIPPED_BANDS = 4  # so many at the very same highest value are clipping, not chance
 PIXEL_MAPS = ("dark", "dark_per_us", "noise", "bad_pixels", "flat", "white", "smile_nm")
 
 
@@ -30,6 +31,7 @@ class SensorProfile(BaseModel):
     transposed: bool = False  # the camera sends (samples, bands)
     lit_samples: tuple[int, int] | None = None  # start and stop of the slit; the rest is unlit margin
     saturation: float | None = None
+    possible_saturations: tuple[float, ...] = ()  # for a camera of unknown depth: a flat top at one of these is clipped
     no_data: float | None = None
     pixels_per_sample: float = Field(default=1.0, ge=1)  # a stitched map repeats each measurement to fill its gaps
 

@@ -9,6 +9,7 @@ from enum import StrEnum
 from payload.devices.interfaces import NavigationSample
 from payload.settings import GroundSettings
 from wrackline.formats.flights import Launch
+from wrackline.geometry.earth import EARTH_RADIUS_M
 from wrackline.geometry.poses import Pose
 
 # Standing still, an INS holds these easily; a multirotor in a hover does not.
@@ -30,7 +31,6 @@ ALOFT_RANGE_M = 1.5
 REST_SAMPLE_S, REST_SAMPLES = 0.5, 20  # the launch level is the median of the last ten seconds at rest
 MAX_INTERRUPTION_S = 300.0  # a restart that takes longer is not part of the same flight
 MAX_RESUME_DISTANCE_M = 10_000.0
-EARTH_RADIUS_M = 6_371_000.0
 
 
 class Phase(StrEnum):

@@ -17,6 +17,7 @@ from payload.stitching.placing.projection import unit_m
 from wrackline.arrays import Bools, Floats
 from wrackline.errors import FormatError, UnsuitableInputError
 from wrackline.formats.envi import header_and_data
+from wrackline.geometry.earth import EARTH_RADIUS_M
 
 MAX_CELLS = 9_000_000  # 36 MB; a finer DEM of a larger area is thinned
 MAX_CELL_M = 1.0  # a coarser DEM is interpolated to this, so that reprojecting it costs no accuracy
@@ -96,7 +97,7 @@ def _on_map(path: Path, dem: Any, crs: CRS, low: Floats, high: Floats, geoid_m: 
     else:
         height_unit_m = _UNITS_M.get((dem.units[0] or "").lower(), 1.0)
 
-    own_cell_m = min(dem.res) * unit_m(flat_crs) * (6_371_000 if flat_crs.is_geographic else 1)
+    own_cell_m = min(dem.res) * unit_m(flat_crs) * (EARTH_RADIUS_M if flat_crs.is_geographic else 1)
     cell_m = max(min(own_cell_m, MAX_CELL_M), math.sqrt(np.prod(high - low) / MAX_CELLS))
     columns, rows = np.ceil((high - low) / cell_m).astype(int).tolist()
     place = rasterio.Affine(cell_m / unit, 0, low[0] / unit, 0, -cell_m / unit, high[1] / unit)

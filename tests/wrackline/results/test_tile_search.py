@@ -9,8 +9,11 @@ from wrackline.formats.cubes import open_cube
 from wrackline.results.detect import detect
 
 
-@pytest.mark.parametrize("interleave", ["pixel", "band"])
-def test_a_sparse_tiled_map_gives_the_same_items_as_one_in_strips(shared_data, tmp_path, interleave):
+@pytest.mark.parametrize(("interleave", "part_bytes"), [("pixel", 2**25), ("band", 2**25), ("pixel", 300_000)])
+def test_a_sparse_tiled_map_gives_the_same_items_as_one_in_strips(
+    shared_data, tmp_path, monkeypatch, interleave, part_bytes
+):
+    monkeypatch.setattr("wrackline.formats.cubes.MAX_TILE_PART_BYTES", part_bytes)
     frames, wavelengths_nm = real_frames(shared_data)
     values = np.zeros((100, 222, 700), np.float32)
     for number, line in enumerate((0, 1, 3, 5)):  # each item crosses the edges of tiles
