@@ -32,13 +32,10 @@ class DeviceClock:
         self._offset_s = min(crept_s, latest_s - device_s)
         self._device_s, self._latest_s = device_s, latest_s
 
-    def steady_s(self, device_s: float) -> float:
-        return device_s + self._offset_s
-
     def stamp_s(self, device_s: float) -> float:
-        """Like `steady_s`, but later than the last stamp, since recordings are searched in order of time.
+        """On the steady clock, and later than the last stamp, since recordings are searched in order of time.
 
         It is never in the future, or one reading from before the device's clock restarted would hold up all the rest.
         """
-        self._stamp_s = max(min(self.steady_s(device_s), self._latest_s), self._stamp_s + MIN_STEP_S)
+        self._stamp_s = max(min(device_s + self._offset_s, self._latest_s), self._stamp_s + MIN_STEP_S)
         return self._stamp_s

@@ -26,8 +26,9 @@ def profile_from_cube(cube: Cube) -> SensorProfile:
         raise UnsuitableInputError(f"{cube.path} states no wavelengths; add them to its header or give a --profile.")
     cube.require_lines()
     stored = _probe_pixels(cube)
-    no_data = _fill_value(stored, cube.no_data)
-    pixels = np.where(np.isfinite(stored) & (stored != no_data), stored, np.nan)
+    with np.errstate(over="ignore"):  # a stated fill may lie past the type's range
+        no_data = _fill_value(stored, cube.no_data)
+        pixels = np.where(np.isfinite(stored) & (stored != no_data), stored, np.nan)
     usable = _measured_bands(pixels) & (cube.wavelengths_nm > 0) & np.isfinite(cube.wavelengths_nm)
     if cube.good_bands is not None:
         usable &= cube.good_bands
@@ -70,10 +71,7 @@ def _probe_pixels(cube: Cube) -> Array:
 
 def _fill_value(pixels: Array, stated: float | None) -> float | None:
     """What blank pixels hold. Headers often leave it out, or round it so that it matches nothing."""
-    if (
-        stated is not None
-        and not abs(stated) <= np.finfo(pixels.dtype if pixels.dtype.kind == "f" else float).max.item()
-    ):
+    if stated is not None and not math.isfinite(stated):
         stated = None
     if stated is not None and (pixels == stated).any():
         return stated
