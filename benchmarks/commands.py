@@ -14,7 +14,7 @@ from benchmarks.flights import SPEED_M_S, long_flight
 from benchmarks.harness import SHARED_DATA, Figure, race, run_command, scratch_folder
 from simulator.scenes.routes import lawnmower
 from wrackline.formats.cubes import open_cube
-from wrackline.formats.flights import FRAMES, FRAMES_HEADER
+from wrackline.formats.flights.layout import FRAMES, FRAMES_HEADER
 
 LINES = {"10 s": 125, "20 min": 15_000, "200 min": 150_000}
 LINES_PER_PASS = 1875

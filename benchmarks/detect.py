@@ -14,7 +14,7 @@ from simulator.recorder import write_cube
 from simulator.simulation import survey
 from simulator.truth import true_labels
 from wrackline.formats.cubes import open_cube
-from wrackline.formats.envi import bil_header
+from wrackline.formats.cubes.headers import bil_header
 from wrackline.formats.recordings import ReadOptions
 from wrackline.models import DEFAULT_STARTER, load_model
 from wrackline.results.detect import detect

@@ -11,9 +11,9 @@ from simulator.scenes.routes import Route, straight
 from simulator.scenes.sites import make_scene
 from simulator.simulation import Simulation
 from simulator.truth import true_labels
-from wrackline.formats.flight_writer import FlightWriter
 from wrackline.formats.flights import Manifest
-from wrackline.formats.jpegs import encode_jpeg
+from wrackline.formats.flights.jpegs import encode_jpeg
+from wrackline.formats.flights.writer import FlightWriter
 from wrackline.models import model_path
 from wrackline.spectra.profile import PIXEL_MAPS
 

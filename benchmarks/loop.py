@@ -38,7 +38,8 @@ from simulator.devices.terminal import pseudo_terminal
 from simulator.scenes.routes import straight
 from simulator.simulation import Simulation
 from wrackline.detection.alerts import Alert
-from wrackline.formats.flights import FRAMES, Flight
+from wrackline.formats.flights import Flight
+from wrackline.formats.flights.layout import FRAMES
 from wrackline.link.settings import LinkSettings
 from wrackline.models import load_model, model_path
 from wrackline.spectra.profile import save_profile

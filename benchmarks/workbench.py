@@ -34,7 +34,7 @@ from training.recipes.recipe import Recipe
 from training.recipes.tuning import BOX_CONSTRAINTS, GAMMAS
 from training.sampling.inputs import read_inputs
 from training.sampling.samples import Samples
-from wrackline.formats.flights import FRAMES, STAMPS
+from wrackline.formats.flights.layout import FRAMES, STAMPS
 from wrackline.spectra.bands import LEVEL_BAND
 
 LONG_LINES = 15_000  # 2.5 GB

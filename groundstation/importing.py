@@ -17,9 +17,10 @@ from wrackline.arrays import Records
 from wrackline.detection.alerts import Alert
 from wrackline.errors import FormatError, UnsuitableInputError, WracklineError, first_problem
 from wrackline.formats.archives import check_version
-from wrackline.formats.flights import ALERT_JSON, MANIFEST, MODEL, Flight
+from wrackline.formats.flights import Flight
+from wrackline.formats.flights.layout import ALERT_JSON, MANIFEST, MODEL
+from wrackline.formats.flights.records import RecordFile
 from wrackline.formats.recordings import Recording
-from wrackline.formats.records import RecordFile
 from wrackline.formats.reviews import cube_id
 from wrackline.geometry.footprints import FOOTPRINT_DTYPE, searched_only, unlocated
 from wrackline.lines import nominal_stamps

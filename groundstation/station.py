@@ -9,7 +9,7 @@ from groundstation.backgrounds import Background
 from groundstation.page.api import ONLINE_ORIGIN, Api
 from groundstation.receiver import Receiver
 from groundstation.store import Store
-from wrackline.formats.shapes import read_lines
+from wrackline.formats.user_files.shapes import read_lines
 from wrackline.link.settings import LinkSettings
 from wrackline.web.server import Server
 

@@ -13,7 +13,7 @@ from payload.section import Section
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY
 from wrackline.errors import FormatError, first_problem
 from wrackline.formats.archives import check_version
-from wrackline.formats.text import read_text
+from wrackline.formats.user_files.text import read_text
 from wrackline.link.settings import LinkSettings
 
 SETTINGS_VERSION = 1

@@ -15,7 +15,8 @@ from simulator.recorder import add_truth
 from simulator.simulation import Simulation
 from simulator.truth import Comparison, compare, read_truth
 from wrackline.errors import OutputExistsError, UnsuitableInputError
-from wrackline.formats.flights import MANIFEST, Flight
+from wrackline.formats.flights import Flight
+from wrackline.formats.flights.layout import MANIFEST
 from wrackline.formats.outputs import refuse_existing
 from wrackline.models import load_model, model_path
 from wrackline.progress import Progress, no_progress

@@ -9,10 +9,11 @@ import numpy as np
 from simulator.simulation import START_UNIX_S, Simulation
 from simulator.truth import TRUTH, write_truth
 from wrackline.arrays import Floats
-from wrackline.formats.envi import bil_header
-from wrackline.formats.flight_writer import FRAME_DTYPE, FlightWriter
-from wrackline.formats.flights import FRAMES_HEADER, Manifest
-from wrackline.formats.nav_csv import POSE_COLUMNS
+from wrackline.formats.cubes.headers import bil_header
+from wrackline.formats.flights import Manifest
+from wrackline.formats.flights.layout import FRAMES_HEADER
+from wrackline.formats.flights.writer import FRAME_DTYPE, FlightWriter
+from wrackline.formats.user_files.nav_csv import POSE_COLUMNS
 from wrackline.models import model_path
 from wrackline.spectra.profile import SensorProfile
 

@@ -24,15 +24,16 @@ from tests.link.field import FLIGHT, KEY, make_alert, wait_for
 from training.bands.filters import MAX_FILTERS, read_filters
 from training.labels.layers import read_layers
 from wrackline.errors import WracklineError
-from wrackline.formats import archives, tables
+from wrackline.formats import archives
 from wrackline.formats.cubes import open_cube
-from wrackline.formats.envi import read_header
+from wrackline.formats.cubes.headers import read_header
 from wrackline.formats.flights import Flight
-from wrackline.formats.libraries import read_spectra
-from wrackline.formats.nav_csv import read_nav_csv
 from wrackline.formats.recordings import Recording
 from wrackline.formats.reviews import read_reviews
-from wrackline.formats.shapes import read_area
+from wrackline.formats.user_files import tables
+from wrackline.formats.user_files.libraries import read_spectra
+from wrackline.formats.user_files.nav_csv import read_nav_csv
+from wrackline.formats.user_files.shapes import read_area
 from wrackline.link.codec import Part, data_body, encode
 from wrackline.link.keys import read_key
 from wrackline.link.packets import Kind, Packet, seal, unseal

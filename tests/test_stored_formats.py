@@ -15,7 +15,7 @@ from simulator.truth import compare, read_truth
 from training.labels.layers import read_layers
 from wrackline.classes import BACKGROUND, PE, PP
 from wrackline.formats.flights import Flight
-from wrackline.formats.jpegs import decode_jpeg
+from wrackline.formats.flights.jpegs import decode_jpeg
 from wrackline.formats.recordings import Recording
 from wrackline.formats.reviews import read_reviews
 from wrackline.formats.vectornav import describe_capture

@@ -8,7 +8,7 @@ import numpy as np
 
 from wrackline.arrays import Array, Bools, Codes, Floats
 from wrackline.errors import FormatError
-from wrackline.formats.libraries import read_spectra
+from wrackline.formats.user_files.libraries import read_spectra
 from wrackline.spectra.bands import GOOD_NM, covered_bands, resampling_matrix
 
 LIBRARY_NM: Floats = np.arange(900.0, 1741.0, 4.0)  # fine enough for bands 9 nm wide

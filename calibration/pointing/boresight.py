@@ -12,7 +12,7 @@ from calibration.pointing.sightings import Sightings, find_sightings
 from wrackline.arrays import Floats
 from wrackline.errors import FormatError, UnsuitableInputError
 from wrackline.formats.recordings import Recording
-from wrackline.formats.tables import read_table
+from wrackline.formats.user_files.tables import read_table
 from wrackline.geometry.earth import to_ecef
 from wrackline.geometry.mount import Mount
 from wrackline.progress import Progress, no_progress

@@ -27,7 +27,7 @@ from groundstation.surveys.survey import Survey, group_surveys, load_survey
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.outputs import refuse_existing, staged
 from wrackline.formats.reviews import write_reviews
-from wrackline.formats.shapes import read_lines
+from wrackline.formats.user_files.shapes import read_lines
 
 SUMMARY_VERSION = 1
 _SURVEY_COLUMNS = {"site": str, "survey": str, "swept_m2": float}

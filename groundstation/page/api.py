@@ -27,7 +27,7 @@ from wrackline.classes import POLYMER_CODES, POLYMER_COLOURS
 from wrackline.colours import COLOUR_NAMES
 from wrackline.errors import FormatError, UnsuitableInputError, first_problem
 from wrackline.formats.reviews import Polymer
-from wrackline.formats.shapes import read_lines
+from wrackline.formats.user_files.shapes import read_lines
 from wrackline.spectra.bands import GOOD_NM
 from wrackline.web.reports import image_type
 from wrackline.web.server import Body, json_response, read_json

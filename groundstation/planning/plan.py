@@ -13,7 +13,7 @@ from groundstation.planning.passes import cover, in_flying_order, lengths_m
 from groundstation.planning.sampling import Camera, Sampling
 from wrackline.arrays import Floats
 from wrackline.errors import UnsuitableInputError
-from wrackline.formats.shapes import read_area
+from wrackline.formats.user_files.shapes import read_area
 
 PLAN_VERSION = 1
 DEFAULT_BATTERY_MIN = 15.0

@@ -24,7 +24,7 @@ from payload.onboard.setup import Reporter, Setup
 from payload.onboard.sortie import Services, Sortie
 from payload.onboard.status import Counts, Status
 from wrackline.detection.pipeline import Pipeline
-from wrackline.formats.jpegs import encode_jpeg
+from wrackline.formats.flights.jpegs import encode_jpeg
 from wrackline.geometry.earth import to_geodetic
 from wrackline.geometry.footprints import footprints_from_poses
 from wrackline.geometry.poses import POSE_DTYPE, Pose

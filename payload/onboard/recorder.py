@@ -8,7 +8,7 @@ from enum import Enum
 from pathlib import Path
 
 from payload.onboard.backlog import Backlog
-from wrackline.formats.flight_writer import FlightWriter, discard_flight
+from wrackline.formats.flights.writer import FlightWriter, discard_flight
 
 SYNC_EVERY_S = 0.4  # well inside the second that a power cut may cost, since a sync takes time too
 MAX_BACKLOG_BYTES = 160 * 2**20  # over a minute of lines at the paper's rate

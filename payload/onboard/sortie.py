@@ -18,8 +18,8 @@ from payload.onboard.status import Counts, Status
 from payload.settings import settings_text
 from wrackline.arrays import Array
 from wrackline.detection.alerts import Alert
-from wrackline.formats.flight_writer import FlightWriter
 from wrackline.formats.flights import Launch, Manifest
+from wrackline.formats.flights.writer import FlightWriter
 from wrackline.geometry.poses import POSE_DTYPE, Pose
 from wrackline.lines import STAMP_DTYPE, Stamp
 

@@ -11,7 +11,7 @@ from payload.onboard.health import MIN_DISK_MINUTES
 from payload.onboard.navigation.phases import Phase
 from payload.onboard.status import Status
 from payload.state import StateFolder
-from wrackline.formats.flights import FRAMES
+from wrackline.formats.flights.layout import FRAMES
 from wrackline.formats.locks import is_locked
 
 STITCHED = "stitched"

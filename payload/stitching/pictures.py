@@ -6,7 +6,7 @@ import numpy as np
 
 from wrackline.arrays import Array
 from wrackline.formats.flights import Flight
-from wrackline.formats.jpegs import decode_jpeg
+from wrackline.formats.flights.jpegs import decode_jpeg
 from wrackline.geometry.rgb_alignment import RgbAlignment
 
 

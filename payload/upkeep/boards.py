@@ -13,7 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 from payload.state import StateFolder
 from payload.upkeep.remote import Remote
 from wrackline.errors import DeviceError, FormatError, UnsuitableInputError, WracklineError
-from wrackline.formats.flights import FRAMES, Flight
+from wrackline.formats.flights import Flight
+from wrackline.formats.flights.layout import FRAMES
 from wrackline.formats.locks import is_locked
 
 CHECKSUMS = "SHA256SUMS"  # written into each verified copy

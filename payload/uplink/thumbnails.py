@@ -2,7 +2,7 @@
 
 import cv2
 
-from wrackline.formats.jpegs import decode_jpeg
+from wrackline.formats.flights.jpegs import decode_jpeg
 
 THUMBNAIL_PIXELS = 64  # on the longer side
 WEBP_QUALITY = 45  # about 500 bytes; a JPEG's tables alone take more

@@ -7,7 +7,7 @@ import numpy as np
 
 from simulator.scenes.materials import GRID_NM, Material
 from wrackline.errors import FormatError
-from wrackline.formats.libraries import MIN_VALUES, Spectrum, read_spectra
+from wrackline.formats.user_files.libraries import MIN_VALUES, Spectrum, read_spectra
 
 MAX_REFLECTANCE = 0.9  # some instruments report more than 1, which would outshine the white tile
 _GREY = (170, 165, 155)

@@ -13,7 +13,7 @@ from simulator.scenes.sites import white_tile
 from simulator.simulation import survey
 from tests.calibration.bench import still
 from wrackline.formats.cubes import open_cube
-from wrackline.formats.envi import bil_header
+from wrackline.formats.cubes.headers import bil_header
 
 SENSOR = Sensor.faulty(2)
 

@@ -9,7 +9,7 @@ from simulator.recorder import write_cube, write_flight
 from simulator.scenes.light import arc_lamp, sun
 from simulator.scenes.sites import capped_lens, white_tile
 from tests.calibration.bench import Workbench, flat_fielded, still, tile_with_plastics, wavelength_error_nm
-from wrackline.formats.envi import bil_header
+from wrackline.formats.cubes.headers import bil_header
 from wrackline.spectra.profile import load_profile, save_profile
 
 

@@ -21,8 +21,8 @@ from training.bands.filters import read_filters
 from training.library import read_library
 from wrackline.errors import WracklineError
 from wrackline.formats.cubes import open_cube
-from wrackline.formats.nav_csv import read_nav_csv
 from wrackline.formats.recordings import Recording
+from wrackline.formats.user_files.nav_csv import read_nav_csv
 from wrackline.formats.vectornav import Parser, describe_capture
 from wrackline.link import codec, messages
 from wrackline.link.packets import MAX_BODY_BYTES, Kind, Packet, seal, unseal

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from simulator.truth import compare, read_truth
-from wrackline.formats.flights import MANIFEST, Flight
+from wrackline.formats.flights import Flight
+from wrackline.formats.flights.layout import MANIFEST
 
 
 def test_the_loop_finds_what_was_planted_and_does_so_again(wrackline, tmp_path):

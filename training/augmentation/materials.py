@@ -10,7 +10,7 @@ from scipy.interpolate import CubicSpline
 from training.library import LIBRARY_NM, Library
 from wrackline.arrays import Array, Bools, Codes, Floats
 from wrackline.classes import POLYMER_NAMES
-from wrackline.formats.tables import read_table
+from wrackline.formats.user_files.tables import read_table
 
 BASELINE_NM = (1070, 1300)  # polymers are nearly clear here
 # The C-H overtones, as far as a camera sees them: the second, and the start of the first.

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from wrackline.arrays import Bools, Floats
 from wrackline.errors import FormatError
-from wrackline.formats.tables import read_table
+from wrackline.formats.user_files.tables import read_table
 from wrackline.spectra.bands import FWHM_PER_SIGMA, GOOD_NM, STANDARD_FWHM_NM
 
 MAX_FILTERS = 500

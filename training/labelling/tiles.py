@@ -10,7 +10,7 @@ from training.labels.codes import PALETTE, shrink
 from training.sampling.reader import SpectraReader
 from wrackline.arrays import Codes, Floats
 from wrackline.classes import BACKGROUND, UNLABELLED
-from wrackline.formats.cube_profiles import probe_lines
+from wrackline.formats.cubes.profiles import probe_lines
 from wrackline.spectra.bands import GOOD_NM, LEVEL_BAND
 from wrackline.spectra.false_colour import false_colour, false_colour_bands, white_levels
 from wrackline.spectra.quality import usable_pixels

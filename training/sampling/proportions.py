@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wrackline.formats.cube_profiles import probe_lines
+from wrackline.formats.cubes.profiles import probe_lines
 from wrackline.formats.recordings import Recording
 
 MAX_STRETCH = 32

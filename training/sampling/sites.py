@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 
 from training.sampling.cubes import LabelledCube
 from wrackline.arrays import Floats
-from wrackline.formats.cube_profiles import probe_lines
-from wrackline.formats.envi import read_header
+from wrackline.formats.cubes.headers import read_header
+from wrackline.formats.cubes.profiles import probe_lines
 from wrackline.formats.recordings import Recording
 
 SAME_SITE_M = 200.0  # flights this close share their ground, and perhaps their objects

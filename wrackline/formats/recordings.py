@@ -11,10 +11,11 @@ from pyproj import Transformer
 
 from wrackline.arrays import Array, Records
 from wrackline.errors import FormatError, UnsuitableInputError, first_problem
-from wrackline.formats.cube_profiles import profile_from_cube, with_dark, with_white
 from wrackline.formats.cubes import Cube, open_cube
-from wrackline.formats.flights import FRAMES, FRAMES_HEADER, MANIFEST, Flight
-from wrackline.formats.nav_csv import read_nav_csv
+from wrackline.formats.cubes.profiles import profile_from_cube, with_dark, with_white
+from wrackline.formats.flights import Flight
+from wrackline.formats.flights.layout import FRAMES, FRAMES_HEADER, MANIFEST
+from wrackline.formats.user_files.nav_csv import read_nav_csv
 from wrackline.geometry.footprints import footprints_from_map, footprints_from_poses, unlocated
 from wrackline.geometry.mount import Mount
 from wrackline.geometry.poses import interpolate

@@ -11,7 +11,7 @@ from wrackline.classes import POLYMER_CODES
 from wrackline.errors import FormatError, first_problem
 from wrackline.formats.archives import check_version
 from wrackline.formats.outputs import write_atomically
-from wrackline.formats.text import read_text
+from wrackline.formats.user_files.text import read_text
 
 REVIEWS_VERSION = 1
 

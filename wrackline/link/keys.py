@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wrackline.errors import FormatError
 from wrackline.formats.outputs import staged
-from wrackline.formats.text import read_text
+from wrackline.formats.user_files.text import read_text
 
 KEY_BYTES = 32
 MAX_KEY_FILE_BYTES = 2**20

@@ -15,7 +15,8 @@ from wrackline.detection.alerts import current_alerts, iso_time
 from wrackline.errors import FormatError, first_problem
 from wrackline.formats.archives import ZIP_DAMAGE
 from wrackline.formats.cubes import Cube, is_cube, open_cube
-from wrackline.formats.flights import MANIFEST, Flight
+from wrackline.formats.flights import Flight
+from wrackline.formats.flights.layout import MANIFEST
 from wrackline.formats.vectornav import describe_capture
 from wrackline.models import load_model
 from wrackline.spectra.bands import covered_bands

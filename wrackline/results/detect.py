@@ -13,7 +13,7 @@ from wrackline.detection.alerts import Alert
 from wrackline.detection.pipeline import Detections
 from wrackline.errors import OutputExistsError
 from wrackline.formats.class_maps import create_class_map
-from wrackline.formats.flights import ALERT_JSON
+from wrackline.formats.flights.layout import ALERT_JSON
 from wrackline.formats.outputs import refuse_existing, staged
 from wrackline.formats.recordings import ReadOptions, Recording
 from wrackline.geometry.footprints import searched_only

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY, Classifier
 from wrackline.detection.pipeline import Detections, Pipeline
 from wrackline.errors import UnsuitableInputError
-from wrackline.formats import flights
-from wrackline.formats.cube_profiles import probe_lines
+from wrackline.formats.cubes.profiles import probe_lines
+from wrackline.formats.flights import layout
 from wrackline.formats.recordings import Recording
 from wrackline.lines import Lines
 from wrackline.models import Model, load_model
@@ -23,7 +23,7 @@ MAX_THREADS = 4  # a block has this many tasks, and more threads would only queu
 
 def model_for(recording: Recording, model: str | Path | None = None) -> Model:
     """The model named; otherwise the one that flew, or for a cube the default starter."""
-    return load_model(recording.flight.folder / flights.MODEL if model is None and recording.flight else model)
+    return load_model(recording.flight.folder / layout.MODEL if model is None and recording.flight else model)
 
 
 def prime(frontend: Frontend, recording: Recording) -> None:

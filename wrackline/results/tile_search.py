@@ -13,7 +13,7 @@ from wrackline.classes import NO_PLASTIC, UNUSABLE
 from wrackline.detection.classifier import Classifier
 from wrackline.detection.pipeline import TASK_LINES, Detections
 from wrackline.detection.runs import Run, find_runs
-from wrackline.formats.cubes import TiffCube
+from wrackline.formats.cubes.geotiff import TiffCube
 from wrackline.formats.recordings import Recording
 from wrackline.lines import Lines, nominal_stamps
 from wrackline.results.search import MAX_THREADS, Search

@@ -11,7 +11,7 @@ import numpy as np
 from payload.onboard.imaging.colours import item_colour, middle_colour
 from wrackline.arrays import Array, Floats, Records
 from wrackline.detection.alerts import Alert
-from wrackline.formats.jpegs import decode_jpeg, encode_jpeg
+from wrackline.formats.flights.jpegs import decode_jpeg, encode_jpeg
 from wrackline.geometry.footprints import ground_points, swath_position
 from wrackline.geometry.rgb_alignment import RgbAlignment
 from wrackline.spectra.profile import SensorProfile

@@ -16,7 +16,7 @@ from rasterio.vrt import WarpedVRT
 from payload.stitching.placing.projection import unit_m
 from wrackline.arrays import Bools, Floats
 from wrackline.errors import FormatError, UnsuitableInputError
-from wrackline.formats.envi import header_and_data
+from wrackline.formats.cubes.headers import header_and_data
 from wrackline.geometry.earth import EARTH_RADIUS_M
 
 MAX_CELLS = 9_000_000  # 36 MB; a finer DEM of a larger area is thinned

@@ -20,7 +20,8 @@ from simulator.simulation import Simulation
 from tests.payload.devices import fake_gige
 from tests.payload.devices.contracts import PATIENCE_S, LineCameraContract, Rig, take
 from wrackline.errors import DeviceError
-from wrackline.formats.flights import FRAMES, INS_BYTES, Flight
+from wrackline.formats.flights import Flight
+from wrackline.formats.flights.layout import FRAMES, INS_BYTES
 from wrackline.formats.vectornav import describe_capture
 from wrackline.spectra.profile import save_profile
 

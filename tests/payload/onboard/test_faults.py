@@ -16,7 +16,7 @@ from payload.onboard.clocks import SteadyClock
 from simulator.scenes.light import DARKNESS, sun
 from simulator.scenes.routes import sortie
 from tests.payload.onboard.bench import STATED_GROUND, Bench, all_stamps, crates, within
-from wrackline.formats.flights import LOG
+from wrackline.formats.flights.layout import LOG
 from wrackline.spectra.profile import SensorProfile
 
 FRAME_BYTES = 320 * 256 * 2

@@ -18,7 +18,7 @@ from simulator.scenes.scene import Scene
 from simulator.simulation import Simulation
 from tests.payload.onboard.bench import STATED_GROUND, Bench, all_stamps, crates
 from wrackline.colours import COLOUR_NAMES
-from wrackline.formats.jpegs import decode_jpeg
+from wrackline.formats.flights.jpegs import decode_jpeg
 
 WATER = Ground(material("water"))
 WHITE_PE = replace(material("PE"), reflectance=material("PE").reflectance * 0.95 / material("PE").reflectance.max())

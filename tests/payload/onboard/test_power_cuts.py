@@ -9,7 +9,7 @@ import pytest
 
 from payload.onboard import recorder
 from tests.payload.onboard.bench import Bench, all_stamps, crates
-from wrackline.formats import flights
+from wrackline.formats.flights import layout
 
 ROOT = Path(__file__).parents[3]
 
@@ -38,10 +38,10 @@ def test_every_growing_file_is_synced_at_least_once_a_second(tmp_path, monkeypat
     monkeypatch.setattr(recorder, "time", SimpleNamespace(monotonic=lambda: 1e9 + bench.now()))
     monkeypatch.setattr(os, "fsync", lambda file: synced_s.setdefault(os.fstat(file).st_ino, []).append(bench.now()))
     folder = bench.fly().flight.folder
-    for name in (flights.FRAMES, flights.STAMPS, flights.POSES, flights.INS_BYTES):
+    for name in (layout.FRAMES, layout.STAMPS, layout.POSES, layout.INS_BYTES):
         assert np.diff([0, *synced_s[(folder / name).stat().st_ino], 5]).max() < 1
     first_alert_s = all_stamps(bench.flight)["time_s"][bench.found[0].box[2]]
-    for name in (flights.ALERTS, flights.CROPS, flights.CROPS_INDEX):
+    for name in (layout.ALERTS, layout.CROPS, layout.CROPS_INDEX):
         assert any(0 < each - first_alert_s < 1 for each in synced_s[(folder / name).stat().st_ino])
 
 

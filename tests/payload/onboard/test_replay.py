@@ -15,7 +15,7 @@ from simulator.scenes.sensor import Sensor
 from simulator.scenes.sites import make_scene
 from simulator.simulation import Simulation
 from tests.payload.onboard.bench import Bench, crate, within
-from wrackline.formats.flights import ALERT_JSON
+from wrackline.formats.flights.layout import ALERT_JSON
 
 
 def assert_replay_equals_live(wrackline, bench, out):

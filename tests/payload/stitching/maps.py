@@ -11,7 +11,7 @@ from simulator.recorder import write_flight
 from simulator.scenes.routes import straight
 from simulator.simulation import START_UNIX_S, Simulation
 from tests.cubes import write_envi, write_nav
-from wrackline.formats.flights import POSES
+from wrackline.formats.flights.layout import POSES
 
 FOV_DEG = 20.4
 NAV = ("--fov-deg", FOV_DEG, "--ground-m", 48)

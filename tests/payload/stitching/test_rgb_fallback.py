@@ -14,7 +14,7 @@ from simulator.scenes.sites import make_scene
 from simulator.simulation import Simulation
 from tests.payload.stitching.maps import read, summary, unnavigated_flight
 from wrackline.classes import PE, PET
-from wrackline.formats.flights import PICTURES
+from wrackline.formats.flights.layout import PICTURES
 from wrackline.formats.recordings import Recording
 from wrackline.workers import Workers
 

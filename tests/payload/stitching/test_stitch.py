@@ -17,7 +17,7 @@ from simulator.simulation import Simulation
 from tests.cubes import real_frames, write_envi, write_nav
 from tests.payload.stitching.maps import NAV, nav_rows, north_east, numbered_cube, numbers, read, short_pass, summary
 from wrackline.classes import PE, POLYMER_CODES, UNUSABLE
-from wrackline.formats.flights import FRAMES, STAMPS
+from wrackline.formats.flights.layout import FRAMES, STAMPS
 from wrackline.formats.locks import lock
 from wrackline.formats.recordings import Recording
 from wrackline.lines import STAMP_DTYPE

@@ -7,7 +7,8 @@ from pydantic import ValidationError
 
 from payload.upkeep import offload as offloading
 from payload.upkeep.boards import CHECKSUMS, Listing, LocalBoard
-from wrackline.formats.flights import FRAMES, MANIFEST, Manifest
+from wrackline.formats.flights import Manifest
+from wrackline.formats.flights.layout import FRAMES, MANIFEST
 from wrackline.formats.locks import lock
 
 pytestmark = pytest.mark.skipif(not shutil.which("rsync"), reason="needs rsync")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.cubes import ENVI_TYPES, write_envi, write_geotiff
 from wrackline.errors import FormatError
 from wrackline.formats.cubes import open_cube
-from wrackline.formats.envi import read_header
+from wrackline.formats.cubes.headers import read_header
 
 VALUES = np.arange(7 * 3 * 5).reshape(7, 3, 5)
 CENTRES = [1000, 1100, 1200]

@@ -8,11 +8,11 @@ import pytest
 
 from wrackline.detection.alerts import Alert
 from wrackline.errors import FormatError
-from wrackline.formats import flight_writer, flights
-from wrackline.formats.flight_writer import FlightWriter
-from wrackline.formats.flights import Flight, Manifest
-from wrackline.formats.jpegs import JPEG_INDEX_DTYPE, encode_jpeg
-from wrackline.formats.records import SECTOR_BYTES
+from wrackline.formats.flights import Flight, Manifest, layout
+from wrackline.formats.flights import writer as flight_writer
+from wrackline.formats.flights.jpegs import JPEG_INDEX_DTYPE, encode_jpeg
+from wrackline.formats.flights.records import SECTOR_BYTES
+from wrackline.formats.flights.writer import FlightWriter
 from wrackline.geometry.poses import POSE_DTYPE, Pose
 from wrackline.lines import STAMP_DTYPE, nominal_stamps
 from wrackline.spectra.profile import SensorProfile
@@ -71,14 +71,14 @@ def alerts(flight):
 
 
 FILES = {
-    flights.FRAMES: (lines, [FRAMES[0].nbytes] * COUNT),
-    flights.STAMPS: (stamps, [STAMP_DTYPE.itemsize] * COUNT),
-    flights.POSES: (poses, [POSE_DTYPE.itemsize] * COUNT),
-    flights.PICTURES: (pictures, [len(jpeg) for jpeg in JPEGS]),
-    flights.PICTURES_INDEX: (pictures, [JPEG_INDEX_DTYPE.itemsize] * 2),
-    flights.CROPS: (crops, [len(jpeg) for jpeg in JPEGS]),
-    flights.CROPS_INDEX: (crops, [JPEG_INDEX_DTYPE.itemsize] * 2),
-    flights.ALERTS: (alerts, [len(flights.ALERT_JSON.dump_json(ALERTS[0])) + extra for extra in (0, 1)]),
+    layout.FRAMES: (lines, [FRAMES[0].nbytes] * COUNT),
+    layout.STAMPS: (stamps, [STAMP_DTYPE.itemsize] * COUNT),
+    layout.POSES: (poses, [POSE_DTYPE.itemsize] * COUNT),
+    layout.PICTURES: (pictures, [len(jpeg) for jpeg in JPEGS]),
+    layout.PICTURES_INDEX: (pictures, [JPEG_INDEX_DTYPE.itemsize] * 2),
+    layout.CROPS: (crops, [len(jpeg) for jpeg in JPEGS]),
+    layout.CROPS_INDEX: (crops, [JPEG_INDEX_DTYPE.itemsize] * 2),
+    layout.ALERTS: (alerts, [len(layout.ALERT_JSON.dump_json(ALERTS[0])) + extra for extra in (0, 1)]),
 }
 
 
@@ -101,9 +101,7 @@ def test_a_tail_of_zeros_adds_no_record(folder, name):
     assert Flight(folder).cube.lines == COUNT
 
 
-@pytest.mark.parametrize(
-    ("name", "kept"), [(flights.POSES, SECTOR_BYTES // POSE_DTYPE.itemsize), (flights.PICTURES, 0)]
-)
+@pytest.mark.parametrize(("name", "kept"), [(layout.POSES, SECTOR_BYTES // POSE_DTYPE.itemsize), (layout.PICTURES, 0)])
 def test_a_record_that_is_half_zeros_is_left_out(folder, name, kept):
     read, _ = FILES[name]
     whole, size = read(Flight(folder)), (folder / name).stat().st_size
@@ -136,12 +134,12 @@ def test_a_flight_is_recording_only_while_it_is_open(tmp_path):
 
 def test_other_tools_open_the_lines(folder):
     rasterio = pytest.importorskip("rasterio")
-    with pytest.warns(rasterio.errors.NotGeoreferencedWarning), rasterio.open(folder / flights.FRAMES) as dataset:
+    with pytest.warns(rasterio.errors.NotGeoreferencedWarning), rasterio.open(folder / layout.FRAMES) as dataset:
         assert np.array_equal(dataset.read().transpose(1, 0, 2), FRAMES)
 
 
 @pytest.mark.parametrize(("text", "cause"), [("{", "damaged"), ('{"version": 2}', "newer")])
 def test_a_damaged_or_newer_manifest_is_named(folder, text, cause):
-    (folder / flights.MANIFEST).write_text(text)
+    (folder / layout.MANIFEST).write_text(text)
     with pytest.raises(FormatError, match=f"flight.json.*{cause}"):
         Flight(folder)

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wrackline.errors import FormatError
-from wrackline.formats.nav_csv import read_nav_csv
-from wrackline.formats.tables import parse_number
+from wrackline.formats.user_files.nav_csv import read_nav_csv
+from wrackline.formats.user_files.tables import parse_number
 
 HEADER = "time,lat,lon,height,roll,pitch,yaw\n"
 CLEAN = HEADER + "1800000000.5,40.7,-8.5,1058.125,1.5,-2,359\n"

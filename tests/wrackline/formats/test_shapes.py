@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from pyproj import Transformer
 
 from wrackline.errors import FormatError
-from wrackline.formats import shapes
-from wrackline.formats.shapes import read_area, read_lines
+from wrackline.formats.user_files import shapes
+from wrackline.formats.user_files.shapes import read_area, read_lines
 
 RING = [[8.5, 40.7], [8.502, 40.7], [8.502, 40.701], [8.5, 40.701], [8.5, 40.7]]
 HOLE = [[8.5005, 40.7002], [8.501, 40.7002], [8.501, 40.7006], [8.5005, 40.7002]]

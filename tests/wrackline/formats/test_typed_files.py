@@ -10,7 +10,7 @@ from training.bands.filters import Filter, read_filters
 from wrackline.classes import PE
 from wrackline.errors import FormatError
 from wrackline.formats.cubes import open_cube
-from wrackline.formats.libraries import read_spectra
+from wrackline.formats.user_files.libraries import read_spectra
 
 NM = np.arange(980.5, 1680, 50)
 

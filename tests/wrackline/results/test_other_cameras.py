@@ -11,8 +11,8 @@ from tests.wrackline.geometry.oracle import GEOD
 from wrackline.classes import NO_PLASTIC, PE, UNUSABLE
 from wrackline.errors import FormatError
 from wrackline.formats.cubes import open_cube
-from wrackline.formats.flight_writer import FlightWriter
 from wrackline.formats.flights import Manifest
+from wrackline.formats.flights.writer import FlightWriter
 from wrackline.formats.recordings import ReadOptions, Recording
 from wrackline.geometry.mount import Mount
 from wrackline.geometry.poses import POSE_DTYPE, Pose

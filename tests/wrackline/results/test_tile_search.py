@@ -13,7 +13,7 @@ from wrackline.results.detect import detect
 def test_a_sparse_tiled_map_gives_the_same_items_as_one_in_strips(
     shared_data, tmp_path, monkeypatch, interleave, part_bytes
 ):
-    monkeypatch.setattr("wrackline.formats.cubes.MAX_TILE_PART_BYTES", part_bytes)
+    monkeypatch.setattr("wrackline.formats.cubes.geotiff.MAX_TILE_PART_BYTES", part_bytes)
     frames, wavelengths_nm = real_frames(shared_data)
     values = np.zeros((100, 222, 700), np.float32)
     for number, line in enumerate((0, 1, 3, 5)):  # each item crosses the edges of tiles

@@ -15,7 +15,7 @@ from pathlib import Path
 import dateutil.parser
 
 from wrackline.errors import FormatError
-from wrackline.formats.text import read_text
+from wrackline.formats.user_files.text import read_text
 
 MAX_TITLE_ROWS = 100
 MAX_HEAD_CHARACTERS = 2**21  # in which the header row is looked for

@@ -13,9 +13,10 @@ import numpy as np
 
 from wrackline.arrays import Array, Records
 from wrackline.detection.alerts import Alert
-from wrackline.formats import flights
-from wrackline.formats.envi import bil_header
-from wrackline.formats.jpegs import JPEG_INDEX_DTYPE
+from wrackline.formats.cubes.headers import bil_header
+from wrackline.formats.flights import layout
+from wrackline.formats.flights.jpegs import JPEG_INDEX_DTYPE
+from wrackline.formats.flights.manifest import Manifest
 from wrackline.formats.locks import lock
 from wrackline.formats.outputs import sync_to_disk, write_atomically
 from wrackline.spectra.profile import SensorProfile, save_profile
@@ -23,8 +24,8 @@ from wrackline.spectra.profile import SensorProfile, save_profile
 FRAME_DTYPE = np.dtype("<u2")
 HEADER_EVERY_LINES = 64  # replacing it at every sync would wear a memory card for nothing
 APPEND_ONLY = (
-    *(flights.FRAMES, flights.STAMPS, flights.POSES, flights.INS_BYTES, flights.ALERTS, flights.LOG),
-    *(flights.PICTURES, flights.PICTURES_INDEX, flights.CROPS, flights.CROPS_INDEX),
+    *(layout.FRAMES, layout.STAMPS, layout.POSES, layout.INS_BYTES, layout.ALERTS, layout.LOG),
+    *(layout.PICTURES, layout.PICTURES_INDEX, layout.CROPS, layout.CROPS_INDEX),
 )
 
 
@@ -34,7 +35,7 @@ class FlightWriter:
     def __init__(
         self,
         folder: Path,
-        manifest: flights.Manifest,
+        manifest: Manifest,
         profile: SensorProfile,
         model_file: Path | bytes,
         settings: str = "",
@@ -53,30 +54,30 @@ class FlightWriter:
         self._files = {name: (folder / name).open("r+b", buffering=0) for name in APPEND_ONLY}
         self._sizes = dict.fromkeys(APPEND_ONLY, 0)
         self._unsynced: set[str] = set()
-        lock(self._files[flights.FRAMES], wait=True)
+        lock(self._files[layout.FRAMES], wait=True)
 
     def append_lines(self, frames: Array, stamps: Records) -> None:
         """`frames` is (lines, bands, samples)."""
         pixels = np.ascontiguousarray(frames, FRAME_DTYPE).reshape(-1).view(np.uint8)
-        self._append({flights.STAMPS: stamps.tobytes(), flights.FRAMES: pixels.data})
+        self._append({layout.STAMPS: stamps.tobytes(), layout.FRAMES: pixels.data})
         self.lines += len(frames)
 
     def append_navigation(self, poses: Records, received: bytes = b"") -> None:
-        self._append({flights.POSES: poses.tobytes(), flights.INS_BYTES: received})
+        self._append({layout.POSES: poses.tobytes(), layout.INS_BYTES: received})
 
     def append_alert(self, alert: Alert) -> None:
-        self._append({flights.ALERTS: flights.ALERT_JSON.dump_json(alert) + b"\n"})
+        self._append({layout.ALERTS: layout.ALERT_JSON.dump_json(alert) + b"\n"})
 
     def append_picture(self, time_s: float, jpeg: bytes) -> None:
-        self._append_jpeg(flights.PICTURES, flights.PICTURES_INDEX, jpeg, time_s, 0)
+        self._append_jpeg(layout.PICTURES, layout.PICTURES_INDEX, jpeg, time_s, 0)
 
     def append_crop(self, alert_id: int, jpeg: bytes) -> None:
-        self._append_jpeg(flights.CROPS, flights.CROPS_INDEX, jpeg, math.nan, alert_id)
+        self._append_jpeg(layout.CROPS, layout.CROPS_INDEX, jpeg, math.nan, alert_id)
 
     def append_log(self, json_line: str) -> None:
-        self._append({flights.LOG: json_line.encode() + b"\n"})
+        self._append({layout.LOG: json_line.encode() + b"\n"})
 
-    def replace_manifest(self, manifest: flights.Manifest) -> None:
+    def replace_manifest(self, manifest: Manifest) -> None:
         _write_manifest(self.folder, manifest)
 
     def sync(self) -> None:
@@ -99,13 +100,13 @@ class FlightWriter:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self.close()
 
-    def _fill(self, folder: Path, manifest: flights.Manifest, model: bytes, settings: str) -> None:
+    def _fill(self, folder: Path, manifest: Manifest, model: bytes, settings: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for name in APPEND_ONLY:
             (folder / name).touch(exist_ok=False)
-        save_profile(self._profile, folder / flights.PROFILE)
-        write_atomically(folder / flights.MODEL, model)
-        write_atomically(folder / flights.SETTINGS, settings)
+        save_profile(self._profile, folder / layout.PROFILE)
+        write_atomically(folder / layout.MODEL, model)
+        write_atomically(folder / layout.SETTINGS, settings)
         self._write_header(folder)
         _write_manifest(folder, manifest)
 
@@ -133,7 +134,7 @@ class FlightWriter:
     def _write_header(self, folder: Path) -> None:
         """Other tools take the line count from the header; wrackline takes it from the file's size."""
         header = bil_header(self.lines, self._profile.shape, FRAME_DTYPE, self._profile.wavelengths_nm)
-        write_atomically(folder / flights.FRAMES_HEADER, header)
+        write_atomically(folder / layout.FRAMES_HEADER, header)
         self._header_lines = self.lines
 
 
@@ -148,5 +149,5 @@ def _free_draft(folder: Path) -> Path:
     return draft
 
 
-def _write_manifest(folder: Path, manifest: flights.Manifest) -> None:
-    write_atomically(folder / flights.MANIFEST, manifest.model_dump_json(indent=1))
+def _write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_atomically(folder / layout.MANIFEST, manifest.model_dump_json(indent=1))

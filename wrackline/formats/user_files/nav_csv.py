@@ -8,7 +8,7 @@ import numpy as np
 
 from wrackline.arrays import Records
 from wrackline.errors import FormatError
-from wrackline.formats.tables import Table, read_table
+from wrackline.formats.user_files.tables import Table, read_table
 from wrackline.geometry.poses import POSE_DTYPE, Pose
 from wrackline.lines import MAX_UNIX_S
 

@@ -10,7 +10,7 @@ import numpy as np
 from wrackline.arrays import Floats
 from wrackline.classes import LABEL_NAMES, label_code
 from wrackline.errors import FormatError
-from wrackline.formats.tables import Table, parse_number, read_table
+from wrackline.formats.user_files.tables import Table, parse_number, read_table
 from wrackline.formats.wavelengths import to_nanometres
 
 MIN_VALUES = 10  # fewer cannot be a spectrum

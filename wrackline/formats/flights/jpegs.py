@@ -7,7 +7,7 @@ import numpy as np
 
 from wrackline.arrays import Array, Records
 from wrackline.errors import FormatError
-from wrackline.formats.records import RecordFile
+from wrackline.formats.flights.records import RecordFile
 
 # `alert_id` is 0 for a whole picture, and `time_s` is NaN for a crop.
 JPEG_INDEX_DTYPE = np.dtype([("time_s", "<f8"), ("alert_id", "<u4"), ("offset", "<u8"), ("size", "<u4")])

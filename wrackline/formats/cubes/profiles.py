@@ -7,8 +7,9 @@ import numpy as np
 
 from wrackline.arrays import Array, Bools, Floats
 from wrackline.errors import FormatError, UnsuitableInputError
-from wrackline.formats.cubes import Cube, TiffCube, open_cube
-from wrackline.formats.tables import parse_number
+from wrackline.formats.cubes import Cube, open_cube
+from wrackline.formats.cubes.geotiff import TiffCube
+from wrackline.formats.user_files.tables import parse_number
 from wrackline.spectra.profile import MIN_CLIPPED_BANDS, SensorProfile
 from wrackline.spectra.sunlight import sunlit_dark_level
 

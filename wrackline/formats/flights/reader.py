@@ -1,4 +1,4 @@
-"""The flight folder: its files, and reading them however the recording was cut."""
+"""Reads a flight folder, however the recording was cut."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,80 +6,38 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from wrackline.arrays import Floats, Records
-from wrackline.detection.alerts import Alert, UnixTime
-from wrackline.detection.classifier import DEFAULT_SENSITIVITY
-from wrackline.errors import FormatError, first_problem
-from wrackline.formats.archives import check_version
+from wrackline.detection.alerts import Alert
 from wrackline.formats.cubes import Cube, open_cube
-from wrackline.formats.envi import read_header
-from wrackline.formats.jpegs import JpegFile
+from wrackline.formats.cubes.headers import read_header
+from wrackline.formats.flights.jpegs import JpegFile
+from wrackline.formats.flights.layout import (
+    ALERT_JSON,
+    ALERTS,
+    CROPS,
+    CROPS_INDEX,
+    FRAMES,
+    FRAMES_HEADER,
+    PICTURES,
+    PICTURES_INDEX,
+    POSES,
+    PROFILE,
+    STAMPS,
+)
+from wrackline.formats.flights.manifest import read_manifest
+from wrackline.formats.flights.records import RecordFile
 from wrackline.formats.locks import is_locked
-from wrackline.formats.records import RecordFile
 from wrackline.geometry.poses import POSE_DTYPE, interpolate
 from wrackline.lines import MAX_UNIX_S, STAMP_DTYPE, Stamp
 from wrackline.spectra.profile import SensorProfile, load_profile
-
-FLIGHT_VERSION = 1
-
-# Replaced atomically. The manifest is written last, so a folder that has one has the others.
-MANIFEST = "flight.json"
-FRAMES_HEADER = "lines.hdr"
-PROFILE = "profile.npz"
-MODEL = "model.npz"
-SETTINGS = "settings.toml"
-# Append-only.
-FRAMES = "lines.bil"  # whole sensor frames, (bands, samples) each
-STAMPS = "stamps.bin"  # one STAMP_DTYPE record per frame
-POSES = "poses.bin"  # POSE_DTYPE records, in time order
-INS_BYTES = "ins.bin"  # as received
-ALERTS = "alerts.jsonl"  # every revision, one `ALERT_JSON` a line
-PICTURES, PICTURES_INDEX = "rgb.mjpeg", "rgb.bin"
-CROPS, CROPS_INDEX = "crops.mjpeg", "crops.bin"
-LOG = "log.jsonl"  # the payload's status, whenever its problems or drop counts changed
-
-ALERT_JSON = TypeAdapter(Alert)
-
-
-class Launch(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    lat_deg: float
-    lon_deg: float
-    ground_m: float  # above the ellipsoid
-
-
-class _Versioned(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    version: int = FLIGHT_VERSION
-
-
-class Manifest(_Versioned):
-    id: str  # 16 hex digits, random: the flight's key on the link and in every store
-    name: str  # for people, such as "flight-0007"
-    drone: str
-    started_unix_s: UnixTime | None = None
-    sensitivity: float = Field(default=DEFAULT_SENSITIVITY, ge=0, le=1)
-    simulated: bool = False
-    launch: Launch | None = None
-    landed: bool = False  # False if the recording stopped before a landing was seen
 
 
 class Flight:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        path = folder / MANIFEST
-        if not path.is_file():
-            raise FormatError(f"{folder} is not a flight folder: it has no {MANIFEST}.")
-        try:
-            text = path.read_bytes()
-            check_version(path, _Versioned.model_validate_json(text).version, FLIGHT_VERSION)
-            self.manifest = Manifest.model_validate_json(text)
-        except ValidationError as error:
-            raise FormatError(f"{path} is damaged ({first_problem(error)}).") from error
+        self.manifest = read_manifest(folder)
         self.poses = RecordFile(folder / POSES, POSE_DTYPE)
         self._stamps = RecordFile(folder / STAMPS, STAMP_DTYPE)
         self.pictures = JpegFile(folder / PICTURES, folder / PICTURES_INDEX)

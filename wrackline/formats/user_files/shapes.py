@@ -20,7 +20,7 @@ from shapely.geometry import shape as geojson_shape
 
 from wrackline.errors import FormatError
 from wrackline.formats.archives import ZIP_DAMAGE, unpack
-from wrackline.formats.text import decode_text, read_text
+from wrackline.formats.user_files.text import decode_text, read_text
 
 MAX_SHAPE_BYTES = 16 * 2**20  # a country's coast; a survey site takes a few kB
 

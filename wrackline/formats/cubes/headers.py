@@ -9,8 +9,8 @@ import numpy as np
 
 from wrackline.arrays import Floats
 from wrackline.errors import FormatError
-from wrackline.formats.tables import parse_number
-from wrackline.formats.text import read_text
+from wrackline.formats.user_files.tables import parse_number
+from wrackline.formats.user_files.text import read_text
 
 MAX_HEADER_BYTES = 4 * 2**20
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}

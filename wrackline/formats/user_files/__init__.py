@@ -1,0 +1,1 @@
+"""Files that people type, or save from spreadsheets and map programs."""
