@@ -77,5 +77,5 @@ class _Publisher:
             log.info("%s", status.summary("\n  - "))
             notify(f"STATUS={summary}")
         draft = self._path.with_suffix(".partial")
-        draft.write_text(status.model_dump_json(indent=1))  # not synced: it means nothing after a power cut
+        draft.write_bytes(status.model_dump_json(indent=1).encode())  # not synced: it means nothing after a power cut
         draft.replace(self._path)

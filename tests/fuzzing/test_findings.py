@@ -14,8 +14,10 @@ from tests.link.field import make_alert
 from wrackline.errors import FormatError
 from wrackline.formats.archives import read_archive, write_archive
 from wrackline.formats.flights import Flight
-from wrackline.formats.jpegs import JPEG_INDEX_DTYPE
+from wrackline.formats.flights.jpegs import JPEG_INDEX_DTYPE
+from wrackline.formats.recordings import Recording
 from wrackline.formats.vectornav import describe_capture, encode_packet
+from wrackline.geometry.poses import POSE_DTYPE
 from wrackline.lines import STAMP_DTYPE
 from wrackline.link.codec import decode, encode
 from wrackline.link.messages import Announcement
@@ -81,15 +83,17 @@ def test_a_damaged_alert_costs_only_itself(folder, damage):
     assert [alert.id for alert in Flight(folder).alerts()] == [2]
 
 
-def damage_record(path, dtype, field, value):
+def damage_record(path, dtype, field, value, which=0):
     records = np.fromfile(path, dtype)
-    records[field][0] = value
+    records[field][which] = value
     records.tofile(path)
 
 
 def test_damaged_records_cost_only_themselves(folder):
     damage_record(folder / "stamps.bin", STAMP_DTYPE, "unix_s", 1e300)
     damage_record(folder / "crops.bin", JPEG_INDEX_DTYPE, "offset", 2**64 - 1)
+    damage_record(folder / "poses.bin", POSE_DTYPE, "height_m", 1e300, slice(53, 56))
+    assert np.isnan(Recording(folder).footprints(range(6, 9))["height_m"]).tolist() == [False, True, False]
     flight = Flight(folder)
     assert np.isnan(flight.stamps(range(2))["unix_s"]).tolist() == [True, False]
     assert [flight.crop(alert_id) is None for alert_id in (1, 2)] == [True, False]

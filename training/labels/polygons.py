@@ -50,11 +50,13 @@ def _inside(polygon: shapely.Geometry, x: Floats, y: Floats) -> np.ndarray:
 def _layers(path: Path, recording: Recording) -> Iterator[tuple[str | None, Any, list[int]]]:
     """The CRS, polygons and classes of each layer that has polygons."""
     path.open("rb").close()  # GDAL's word for a missing file is less clear
+    # With the driver named, pyogrio does not cut the path at a "!", and GDAL opens no other kind of file.
+    source = f'GPKG:"{path.as_posix()}"' if path.suffix.lower() == ".gpkg" else f"GeoJSON:{path}"
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            names = [name for name, shape in pyogrio.list_layers(path) if shape]
-            layers = {name: pyogrio.raw.read(path, layer=name, force_2d=True) for name in names}
+            names = [name for name, shape in pyogrio.list_layers(source) if shape]
+            layers = {name: pyogrio.raw.read(source, layer=name, force_2d=True) for name in names}
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise FormatError(f"{path} is damaged, or is neither a GeoPackage nor GeoJSON.") from error
     drawn = {name: _shapes(geometries, path) for name, (_, _, geometries, _) in layers.items()}

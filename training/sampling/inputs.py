@@ -1,5 +1,6 @@
 """What `train`, `evaluate` and `bands` are given: cubes, flights, spectral libraries and reviews."""
 
+import glob
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from training.sampling.samples import Samples
 from training.sampling.sites import name_sites
 from wrackline.classes import LABEL_NAMES
 from wrackline.errors import UnsuitableInputError
-from wrackline.formats.flights import MANIFEST
+from wrackline.formats.flights.layout import MANIFEST
 from wrackline.formats.recordings import ReadOptions, Recording
 from wrackline.formats.reviews import read_reviews
 
@@ -98,7 +99,8 @@ def _recordings(paths: Iterable[Path], options: ReadOptions | None) -> Iterator[
             for each in sorted(path.iterdir())
             if each.suffix.lower() in CUBE_SUFFIXES or (each / MANIFEST).exists()
         ]
-        labelled = [each for each in inside if each.is_dir() or any(path.glob(f"{Path(each.stem).stem}*.labels.*"))]
+        patterns = {each: f"{glob.escape(Path(each.stem).stem)}*.labels.*" for each in inside}
+        labelled = [each for each in inside if each.is_dir() or any(path.glob(patterns[each]))]
         if not (recordings := [one for each in labelled if has_labels(one := Recording(each, options))]):
             raise UnsuitableInputError(f"{path} is not a flight folder, and holds no labelled cube or flight.")
         yield from recordings

@@ -20,6 +20,7 @@ from wrackline.geometry.mount import Mount
 from wrackline.geometry.poses import UNKNOWN_MODE, rotation_matrices
 
 MIN_HEIGHT_M = 0.05
+MAX_HEIGHT_M = 30_000.0  # above any aircraft, so the height is damaged
 MAX_OFF_NADIR_DEG = 80.0  # flatter rays meet the ground too far off to place
 RADIUS_PER_RMS = 2.0  # twice the root mean square error holds 95-98% of positions
 
@@ -60,7 +61,7 @@ def footprints_from_poses(poses: Records, mount: Mount) -> Records:
     height_m = poses["height_m"] - lever_arm[:, 2] - poses["ground_m"]
     flattest = (axis[:, 2] - np.abs(edge[:, 2])) * math.cos(math.radians(mount.fov_deg) / 2)
     located = (height_m >= MIN_HEIGHT_M) & (flattest >= math.cos(math.radians(MAX_OFF_NADIR_DEG)))
-    located &= (np.abs(poses["lat_deg"]) <= 90) & np.isfinite(poses["lon_deg"])
+    located &= (np.abs(poses["lat_deg"]) <= 90) & np.isfinite(poses["lon_deg"]) & (height_m <= MAX_HEIGHT_M)
 
     footprints = unlocated(len(poses))
     footprints["ins_mode"] = poses["ins_mode"]
