@@ -9,6 +9,7 @@ from sklearn.model_selection import GroupKFold
 from training.augmentation.materials import Materials
 from training.augmentation.synthesis import synthesise
 from training.fitting.networks import chances
+from training.labels.codes import is_plastic
 from training.recipes.recipe import Recipe
 from training.recipes.variation import varied
 from training.sampling.folds import deal
@@ -22,7 +23,8 @@ from wrackline.spectra.bands import LEVEL_BAND
 
 TUNING_FOLDS = 3
 SYNTHETIC_ROWS = 60_000
-PLAINLY_PLASTIC = 0.999
+CLEAR = 0.99  # the starter's chance of plastic, for a pixel whose bands can bear dilution
+PLAINLY_PLASTIC = 0.999  # and for one that outweighs a background label
 MAX_VARIANTS = 20_000
 MAX_VARIANTS_PER_SAMPLE = 50  # enough for one reviewed false alarm to outweigh what the starters believed
 
@@ -49,7 +51,9 @@ def examples(samples: Samples, recipe: Recipe) -> Examples:
     parts = [(samples.spectra, labels, folds)]
     if recipe.augment:
         rows = np.resize(rng.permutation(len(samples)), min(MAX_VARIANTS, MAX_VARIANTS_PER_SAMPLE * len(samples)))
-        parts.append((varied(samples, rows, rng), labels[rows], folds[rows]))
+        # Plastic with hardly any bands, mixed with ground, would teach that the ground is plastic.
+        faint = is_plastic(labels) & (starter_chances(samples.spectra).sum(axis=1) < CLEAR if recipe.starter else False)
+        parts.append((varied(samples, rows, faint, rng), labels[rows], folds[rows]))
     measured = sum(len(part[0]) for part in parts)
     if made := _synthetic(samples, recipe):
         spectra, codes = made

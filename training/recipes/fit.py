@@ -13,7 +13,7 @@ from training.recipes.kinds import KINDS, Lesson
 from training.recipes.recipe import Recipe
 from training.sampling.samples import Samples
 from wrackline.arrays import Array, Floats
-from wrackline.classes import LABEL_NAMES, NO_PLASTIC
+from wrackline.classes import LABEL_NAMES, NO_PLASTIC, PET
 from wrackline.errors import UnsuitableInputError
 from wrackline.models import Model, load_model
 from wrackline.models.features import normalise
@@ -21,8 +21,7 @@ from wrackline.spectra.bands import GOOD_NM, LEVEL_BAND
 
 MAX_SELECTION_ROWS = 10_000
 CONSTANT_SPREAD = 1e-5  # of its level: a band that normalising has fixed varies only by rounding
-TRUST_ON_MADE = 0.8
-TRUST_ON_NEGATIVES = 0.25  # which still leaves a learnt false alarm far below the odds that an alert needs
+STARTER_SHARE = 0.8  # of the target of a synthetic spectrum
 MIN_ROWS = 3  # LDA needs more rows than classes
 
 
@@ -81,11 +80,12 @@ def _prepare(samples: Samples, recipe: Recipe) -> tuple[Lesson, list[int]]:
 
 
 def _softened(targets: Floats, taught: Examples, codes: tuple[int, ...]) -> Floats:
-    """The starter's opinion gets a share. It has seen far more spectra, and real background hides stray plastic."""
-    believed = starter_chances(taught.spectra)
-    believed = believed.sum(axis=1, keepdims=True) if len(codes) == 1 else believed[:, np.array(codes) - 1]
-    trust = np.where(taught.made, TRUST_ON_MADE, np.where(is_plastic(taught.labels), 0, TRUST_ON_NEGATIVES))[:, None]
-    return np.asarray(targets + trust * (believed - targets), np.float32)
+    """The starter has seen far more synthetic spectra, and its odds teach more than their labels. Real labels stand."""
+    believed = starter_chances(taught.spectra[taught.made])
+    believed = believed.sum(axis=1, keepdims=True) if len(codes) == 1 else believed[:, np.array(codes) - PET]
+    targets = targets.copy()
+    targets[taught.made] += STARTER_SHARE * (believed - targets[taught.made])
+    return targets
 
 
 def _candidates(samples: Samples, recipe: Recipe) -> Array:

@@ -4,40 +4,48 @@ import numpy as np
 
 from training.augmentation.draws import GRID_NM, RAMP, Draws
 from training.augmentation.light import leftover_light
+from training.labels.codes import is_plastic
 from training.sampling.samples import Samples
-from wrackline.arrays import Array, Floats
+from wrackline.arrays import Array, Bools, Floats
 from wrackline.classes import BACKGROUND
 from wrackline.spectra.bands import GOOD_NM, resampling_matrix
 
 LIGHTS = 500  # they are slow to make, so spectra share them
 MAX_GROUND_SHARE = 0.5
+MAX_EXAGGERATION = 3.0
+MAX_RATIO = 2.0  # between two shapes; beyond it, one of them is too dark in that band to trust
 SHIFT_NM = 1.5  # sigma: what the front end leaves uncorrected
 SIGNAL_TO_NOISE = (30, 1000)
 
 
-def varied(pixels: Samples, rows: Array, rng: np.random.Generator) -> Floats:
-    """One variant (rows, 60 bands) of each of the `rows`."""
-    draws, spectra = Draws(rng, len(rows)), pixels.spectra[rows]
-    share = draws.sometimes(0.5) * draws.uniform(0, MAX_GROUND_SHARE)
-    spectra = spectra * (1 - share) + _at_level_of(pixels.spectra[_grounds(pixels, rows, rng)], spectra) * share
+def varied(samples: Samples, rows: Array, faint: Bools, rng: np.random.Generator) -> Floats:
+    """One variant (rows, 60 bands) of each of the `rows`. Samples that are `faint` get no share of ground."""
+    draws, plastic = Draws(rng, len(rows)), is_plastic(samples.labels)
+    levels = samples.spectra.mean(axis=1, keepdims=True)
+    shapes = samples.spectra / levels
+    spectra = shapes[rows]
+
+    # The next site's ground has the same bands, but deeper. In a ratio within one cube, light and camera cancel.
+    others = np.maximum(shapes[_partners(samples, ~plastic, rows, rng)], np.float32(1e-3))
+    power = draws.sometimes(0.6) * draws.uniform(0, MAX_EXAGGERATION) * ~plastic[rows, None]
+    spectra *= (spectra / others).clip(1 / MAX_RATIO, MAX_RATIO) ** power
+
+    share = draws.sometimes(0.5) * draws.uniform(0, MAX_GROUND_SHARE) * ~faint[rows, None]
+    spectra += share * (shapes[_partners(samples, samples.labels == BACKGROUND, rows, rng)] - spectra)
     spectra += np.gradient(spectra, GOOD_NM.astype(np.float32), axis=1) * draws.normal(SHIFT_NM)
     spectra *= draws.rows(_changes_of_light(Draws(rng, LIGHTS)))
-    spectra += draws.normal(spectra.mean(axis=1, keepdims=True) / draws.log_uniform(*SIGNAL_TO_NOISE), len(GOOD_NM))
-    return np.asarray(spectra * draws.log_uniform(0.5, 2), np.float32)
+    spectra += draws.normal(1 / draws.log_uniform(*SIGNAL_TO_NOISE), len(GOOD_NM))
+    return np.asarray(spectra * levels[rows] * draws.log_uniform(0.5, 2), np.float32)
 
 
-def _grounds(pixels: Samples, rows: Array, rng: np.random.Generator) -> Array:
-    """For each row a background pixel of its own cube, and so in its own light; failing that, the row itself."""
+def _partners(samples: Samples, eligible: Bools, rows: Array, rng: np.random.Generator) -> Array:
+    """For each row an eligible one of its own cube, and so in its own light; failing that, the row itself."""
     partners = rows.copy()
-    for source in dict.fromkeys(pixels.sources):
-        here = pixels.sources == source
-        if len(grounds := np.flatnonzero(here & (pixels.labels == BACKGROUND))):
-            partners[here[rows]] = rng.choice(grounds, here[rows].sum())
+    for source in dict.fromkeys(samples.sources):
+        here = samples.sources == source
+        if len(choices := np.flatnonzero(here & eligible)):
+            partners[here[rows]] = rng.choice(choices, here[rows].sum())
     return partners
-
-
-def _at_level_of(spectra: Floats, others: Floats) -> Floats:
-    return np.asarray(spectra * (others.mean(axis=1, keepdims=True) / spectra.mean(axis=1, keepdims=True)))
 
 
 def _changes_of_light(draws: Draws) -> Floats:
