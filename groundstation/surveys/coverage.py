@@ -13,7 +13,8 @@ PROBES_ACROSS = 12
 _ACROSS = (np.arange(PROBES_ACROSS) + 0.5) / PROBES_ACROSS
 _ALONG = (np.arange(1, PROBES_ACROSS + 1) * (5**0.5 - 1) / 2) % 1
 SEAM_M = 0.02
-NEAREST_STRIP_M = 3.0  # an item's middle can lie just outside the strip whose lines crossed it
+NEAREST_STRIP_M = 1.0  # an item's middle can lie just outside its own strips, but the next pass's are further
+SDS_PER_MARGIN = 2
 
 
 class Coverage:
@@ -37,12 +38,20 @@ class Coverage:
     def outline(self) -> shapely.Geometry:
         return shapely.simplify(shapely.union_all(shapely.buffer(self._shapes, SEAM_M, join_style="bevel")), SEAM_M)
 
+    @property
+    def margin_share(self) -> float | None:
+        """How wrong `swept_m2` may be. An error of height lasts for minutes, so it is not taken to average out."""
+        sds = self.strips["width_sd"].repeat(PROBES_ACROSS)
+        if not (known := np.isfinite(sds) & (self.probe_m2 > 0)).any():
+            return None
+        return round(SDS_PER_MARGIN * float(np.average(sds[known], weights=self.probe_m2[known])), 3)
+
     def searched_m2(self, size_m: float) -> float:
         """The swept ground, times the chance that a line crosses an item of this size on it."""
         return float(self.probe_m2 @ self._chance(self._probe_strips, np.full(len(self.probes_m), size_m)))
 
-    def chance_of_crossing(self, points_m: Floats, size_m: Floats) -> Floats:
-        """For items that were found. It is 1 for one that lies far from any strip."""
+    def weights(self, points_m: Floats, size_m: Floats) -> Floats:
+        """One over each found item's chance of being crossed; 0 off the swept ground, which a density is divided by."""
         pairs = self._strips_at(points_m)
         outside = np.setdiff1d(np.arange(len(points_m)), pairs[0])
         point, strip = self._tree.query_nearest(shapely.points(points_m[outside]), NEAREST_STRIP_M, all_matches=False)
@@ -50,7 +59,7 @@ class Coverage:
         least_m = np.zeros(len(points_m))
         least_m[pairs[0]] = self.strips["pixel_m"][pairs[1]]
         chance = self._chance(pairs, np.maximum(size_m, least_m))
-        return np.where(chance > 0, chance, 1)
+        return np.asarray(np.divide(1, chance, out=np.zeros_like(chance), where=chance > 0))
 
     def covers(self, points_m: Floats) -> Array:
         return np.bincount(self._strips_at(points_m)[0], minlength=len(points_m)) > 0

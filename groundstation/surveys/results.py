@@ -19,6 +19,8 @@ from groundstation.surveys.tallies import (
     tally_by,
 )
 
+TOLERABLE_MARGIN_SHARE = 0.15  # about the error of the counting itself
+
 
 @dataclass(frozen=True)
 class SurveyResults:
@@ -27,6 +29,7 @@ class SurveyResults:
     flights: list[str]
     simulated: bool
     swept_m2: float
+    swept_margin_share: float | None  # two standard deviations; every density per hectare shares it
     searched_m2_by_size_cm: dict[str, float]
     total: Tally
     repeat_sightings: int
@@ -57,6 +60,11 @@ def survey_results(survey: Survey, previous: Survey | None, shoreline: shapely.G
     ]
     if left_out := sum(not item.weight for item in items):
         notes.append(f"Counted, but in no density, because their place or swept ground is unknown: {left_out} items.")
+    if (margin_share := coverage.margin_share or 0) > TOLERABLE_MARGIN_SHARE:
+        notes.append(
+            f"The height above the ground is uncertain, so the area and items per hectare may be {margin_share:.0%} off."
+            " Counts and items per 100 m hardly depend on it. A rangefinder would narrow it."
+        )
     if shoreline is not None and not shore:
         notes.append("No swept ground lies beside the given shoreline.")
     if previous and not change:
@@ -69,6 +77,7 @@ def survey_results(survey: Survey, previous: Survey | None, shoreline: shapely.G
         flights=[flight.id for flight in survey.flights],
         simulated=any(flight.simulated for flight in survey.flights),
         swept_m2=round(swept_m2, 1),
+        swept_margin_share=coverage.margin_share,
         searched_m2_by_size_cm={f"{size:g}": round(coverage.searched_m2(size / 100), 1) for size in SIZE_LIMITS_CM},
         total=tally(items, swept_m2),
         repeat_sightings=sum(len(item.sightings) - 1 for item in items),

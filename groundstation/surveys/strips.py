@@ -27,6 +27,7 @@ STRIP_DTYPE = np.dtype(
         ("line", "<u4"),
         ("flown_m", "<f8", 4),  # along the track, up to each corner; the first is on `line`
         ("pixel_m", "<f4"),
+        ("width_sd", "<f4"),  # as a share, mostly from the height above the ground; NaN if the radio is all we have
         ("hit_share", "<f4", len(SIZES_M)),  # of items that reach SIZES_M along the track, those that a line crosses
     ]
 )
@@ -135,5 +136,6 @@ def _cut(footprints: Records, lines: Records, flown_m: Floats, samples: int) -> 
     strips["pass_line"], strips["line"] = lines[0], lines[first]
     strips["flown_m"] = flown_m[np.column_stack([first, first, last, last])]
     strips["pixel_m"] = pixel_m[firsts[kept]]
+    strips["width_sd"] = footprints["spread_sd"][first]
     strips["hit_share"] = crossed_m[kept] / length_m[kept, None]
     return strips[np.argsort(strips["line"])]

@@ -68,7 +68,7 @@ def load_survey(store: Store, flights: Sequence[StoredFlight]) -> Survey:
     firsts = linked.marks["sighting"]
     sizes_m = _reach_along_track_m([groups[first] for first in firsts.tolist()])
     points_m[firsts] = linked.marks["point_m"]
-    weights[firsts] = 1 / coverage.chance_of_crossing(points_m[firsts], sizes_m)
+    weights[firsts] = coverage.weights(points_m[firsts], sizes_m)
     weights *= np.repeat([len(strips) > 0 for _, strips in contents], [len(each) for each, _ in contents])
     items = [Item.seen_as(group, float(weights[first])) for first, group in groups.items()]
     return Survey(flights[0].site, flights[0].survey, flights, plane, coverage, items, points_m[list(groups)])

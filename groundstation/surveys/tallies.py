@@ -1,4 +1,4 @@
-"""A survey's numbers: counts and densities by polymer, class and size, along a shoreline, and against another."""
+"""A survey's numbers: counts and densities by polymer, class and size, and against another survey."""
 
 import math
 from bisect import bisect_right
@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from groundstation.surveys.coverage import SDS_PER_MARGIN
 from groundstation.surveys.items import Item
 from groundstation.surveys.survey import Survey
 from wrackline.classes import POLYMER_NAMES
@@ -22,7 +23,6 @@ SIZE_CLASSES = (
 )
 UNKNOWN_SIZE = "unknown"
 MIN_GROUND_M2 = 1.0  # less gives no density worth printing
-SDS_PER_MARGIN = 2
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,7 @@ class Change:
     shared_m2: float
     before: dict[str, Tally]  # "all", and by polymer
     after: dict[str, Tally]
-
-    @property
-    def beyond_chance(self) -> bool:
-        before, after = self.before["all"], self.after["all"]
-        margin = math.hypot(before.per_hectare_margin or 0, after.per_hectare_margin or 0)
-        return abs((after.per_hectare or 0) - (before.per_hectare or 0)) > margin
+    beyond_chance: bool  # and beyond the margins of the two areas
 
 
 def tally(items: Sequence[Item], swept_m2: float) -> Tally:
@@ -82,7 +77,7 @@ def size_class(item: Item) -> str:
 
 def change_between(before: Survey, after: Survey) -> Change | None:
     """None if they share no ground."""
-    tallies, areas_m2 = [], []
+    tallies, areas_m2, margins = [], [], []
     for survey, other in ((before, after), (after, before)):
         probes, points = (
             other.coverage.covers(other.plane.to_metres(survey.plane.to_degrees(each)))
@@ -90,5 +85,11 @@ def change_between(before: Survey, after: Survey) -> Change | None:
         )
         areas_m2.append(float(survey.coverage.probe_m2[probes].sum()))
         items = survey.keeping(points.tolist()).items
-        tallies.append({"all": tally(items, areas_m2[-1]), **by_polymer(items, areas_m2[-1])})
-    return Change(before.name, round(min(areas_m2), 1), *tallies) if min(areas_m2) >= MIN_GROUND_M2 else None
+        total = tally(items, areas_m2[-1])
+        tallies.append({"all": total, **by_polymer(items, areas_m2[-1])})
+        margins += [total.per_hectare_margin or 0, (total.per_hectare or 0) * (survey.coverage.margin_share or 0)]
+    if min(areas_m2) < MIN_GROUND_M2:
+        return None
+    earlier, later = tallies
+    difference = (later["all"].per_hectare or 0) - (earlier["all"].per_hectare or 0)
+    return Change(before.name, round(min(areas_m2), 1), earlier, later, abs(difference) > math.hypot(*margins))

@@ -11,7 +11,13 @@ from groundstation.exports.exporter import Export
 from groundstation.exports.selection import Selection
 from groundstation.store import Store
 from groundstation.surveys.density import density_grid
+from groundstation.surveys.strips import strips_from_footprints
+from simulator.scenes.navigation import RTK, VN200
+from simulator.scenes.routes import straight
+from simulator.scenes.scene import Scene
+from simulator.simulation import Simulation
 from tests.groundstation.samples import FLIGHT, SWATH_M, alert, degrees, put_pass, review, track, unlocated_alert
+from wrackline.geometry.footprints import footprints_from_poses
 from wrackline.link.messages import TrackPoint
 
 
@@ -59,6 +65,32 @@ def test_swept_ground_is_the_same_anywhere_and_on_any_heading(lat_deg, lon_deg, 
     with Store(None) as store:
         store.put_track(FLIGHT, [TrackPoint(t, lat, lon, yaw_deg, 4) for t, (lon, lat, _) in enumerate(places)])
         assert results(store)[0].swept_m2 == pytest.approx(80, rel=0.02)
+
+
+def test_items_on_ground_that_the_track_missed_do_not_raise_the_density(store):
+    points = track((0, north_m) for north_m in range(101))
+    store.put_track(FLIGHT, points[:26] + points[75:])
+    store.put_alerts(FLIGHT, [alert(id, north_m=5 * id - 2.5) for id in range(1, 21)])
+    [survey] = results(store)
+    assert (survey.total.items, survey.total.estimated_items) == (20, 10)
+    assert survey.total.per_hectare == pytest.approx(10_000 / (5 * SWATH_M), rel=0.01)
+
+
+def sweep(store, flight, navigation, seed):
+    """40 m at a height of 10 m, which is 144 m2."""
+    simulation = Simulation(Scene(), straight(seconds=21, speed_m_s=2), navigation=navigation, seed=seed)
+    footprints = footprints_from_poses(simulation.poses(np.arange(251) / 12.5), simulation.profile.mount)
+    store.describe_result(store.result_key(flight), "model", strips_from_footprints(footprints, 240).tobytes())
+
+
+@pytest.mark.parametrize(("navigation", "margin_share"), [(VN200, 0.31), (RTK, 0.004)])
+def test_the_swept_ground_states_a_margin_that_holds_its_error(store, navigation, margin_share):
+    for seed in range(20):
+        sweep(store, str(seed), navigation, seed)
+    surveys = results(store)
+    assert np.median([each.swept_margin_share for each in surveys]) == pytest.approx(margin_share, rel=0.15)
+    assert sum(abs(144 / each.swept_m2 - 1) < each.swept_margin_share + 0.005 for each in surveys) >= 17
+    assert {any("rangefinder" in note for note in each.notes) for each in surveys} == {navigation is VN200}
 
 
 def test_neighbours_within_one_pass_are_never_merged(store):

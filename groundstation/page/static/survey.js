@@ -14,13 +14,13 @@ function table(heading, tallies, label = (name) => name) {
 }
 
 export function surveySection(results, symbols) {
-  const { total, shoreline, change } = results;
+  const { total, shoreline, change, swept_margin_share: margin } = results;
   const difference = change && change.after.all.per_hectare - change.before.all.per_hectare;
   const tiles = [
     [number(total.items), "items, each counted once"],
     [number(total.per_hectare), "per hectare searched"],
     shoreline && [number(shoreline.per_100_m), "per 100 m of shoreline"],
-    [`${number(results.swept_m2)} m²`, "of ground swept"],
+    [`${number(results.swept_m2)} m²`, `of ground swept${margin === null ? "" : `, ± ${number(100 * margin)}%`}`],
     change && [`${difference > 0 ? "+" : ""}${number(difference)}`, `per hectare since ${change.since}, on shared ground`],
   ];
   const tile = ([value, text]) => el("div", { className: "tile" }, el("b", {}, value), el("span", {}, text));
