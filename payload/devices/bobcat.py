@@ -6,7 +6,7 @@ from collections import deque
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from payload.devices.clocks import Clock, DeviceClock
+from payload.devices.clocks import DeviceClock, TimeSource
 from payload.devices.interfaces import Frame
 from payload.devices.settings import CameraSettings, Feature
 from wrackline.errors import DeviceError
@@ -30,7 +30,7 @@ STEADY_FEATURES: dict[str, Feature] = {
 
 
 class Bobcat:
-    def __init__(self, settings: CameraSettings, clock: Clock = time.monotonic) -> None:
+    def __init__(self, settings: CameraSettings, clock: TimeSource = time.monotonic) -> None:
         self.lost_frames = 0  # damaged, overrun, or missed while the camera was away
         self._settings = settings
         self._clock = clock

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-Clock = Callable[[], float]
+TimeSource = Callable[[], float]
 
 MAX_DRIFT = 2e-4  # two crystals of 100 ppm
 MIN_STEP_S = 1e-6

@@ -4,7 +4,7 @@ import time
 
 from payload.devices.autopilot import Autopilot
 from payload.devices.bobcat import Bobcat
-from payload.devices.clocks import Clock
+from payload.devices.clocks import TimeSource
 from payload.devices.interfaces import LineCamera, Navigation, RgbCamera
 from payload.devices.rgb import OpenCvCamera
 from payload.devices.settings import CameraSettings, NavigationSettings, RgbSettings
@@ -14,15 +14,15 @@ from wrackline.link.mavlink import shared_connection
 from wrackline.link.settings import LinkSettings
 
 
-def line_camera(settings: CameraSettings, clock: Clock = time.monotonic) -> LineCamera:
+def line_camera(settings: CameraSettings, clock: TimeSource = time.monotonic) -> LineCamera:
     return Bobcat(settings, clock)
 
 
-def rgb_camera(settings: RgbSettings, clock: Clock = time.monotonic) -> RgbCamera | None:
+def rgb_camera(settings: RgbSettings, clock: TimeSource = time.monotonic) -> RgbCamera | None:
     return OpenCvCamera(settings, clock) if settings.device else None
 
 
-def navigation(settings: NavigationSettings, link: LinkSettings, clock: Clock = time.monotonic) -> Navigation:
+def navigation(settings: NavigationSettings, link: LinkSettings, clock: TimeSource = time.monotonic) -> Navigation:
     if settings.source == "vn200":
         return Vn200(settings.vn200, clock)
     address = settings.autopilot.address or link.address

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 
-from payload.devices.clocks import Clock
+from payload.devices.clocks import TimeSource
 from payload.devices.interfaces import Picture
 from payload.devices.settings import RgbSettings
 from wrackline.errors import DeviceError
@@ -19,7 +19,7 @@ CLOSE_TIMEOUT_S = 2.0
 
 
 class OpenCvCamera:
-    def __init__(self, settings: RgbSettings, clock: Clock = time.monotonic) -> None:
+    def __init__(self, settings: RgbSettings, clock: TimeSource = time.monotonic) -> None:
         self._settings = settings
         self._clock = clock
         self._grabber: _Grabber | None = None
@@ -50,7 +50,7 @@ class OpenCvCamera:
 class _Grabber(threading.Thread):
     """Takes every frame as it comes, or it would go stale in the kernel's queue, but decodes only those wanted."""
 
-    def __init__(self, capture: cv2.VideoCapture, settings: RgbSettings, clock: Clock) -> None:
+    def __init__(self, capture: cv2.VideoCapture, settings: RgbSettings, clock: TimeSource) -> None:
         super().__init__(name="RGB grabber", daemon=True)
         self.newest: deque[Picture] = deque(maxlen=1)
         self.changed = threading.Condition()

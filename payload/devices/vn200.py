@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from payload.devices.clocks import Clock, DeviceClock
+from payload.devices.clocks import DeviceClock, TimeSource
 from payload.devices.interfaces import NavigationData, NavigationSample
 from payload.devices.ports import BITS_PER_BYTE, Port, SerialPort
 from payload.devices.settings import VN200_PACKET_BYTES, Vn200Settings
@@ -26,7 +26,7 @@ MIN_ALIGNED_HEADING_SD_DEG = 2.0  # 0.2 in fast flight, but it wanders at survey
 
 class Vn200:
     def __init__(
-        self, settings: Vn200Settings, clock: Clock = time.monotonic, connect: Callable[[str], Port] = SerialPort
+        self, settings: Vn200Settings, clock: TimeSource = time.monotonic, connect: Callable[[str], Port] = SerialPort
     ) -> None:
         self._settings = settings
         self._clock = clock

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from payload.devices.clocks import Clock
+from payload.devices.clocks import TimeSource
 from payload.devices.ports import Port
 from payload.devices.settings import VN200_BAUDS, VN200_TICK_HZ, Vn200Settings
 from wrackline.errors import DeviceError
@@ -26,7 +26,7 @@ REFUSALS = {"too few values", "too many values", "bad value", "unknown register"
 
 
 class Vn200Setup:
-    def __init__(self, port: Port, settings: Vn200Settings, clock: Clock) -> None:
+    def __init__(self, port: Port, settings: Vn200Settings, clock: TimeSource) -> None:
         self._port = port
         self._settings = settings
         self._clock = clock

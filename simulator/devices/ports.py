@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from payload.devices.clocks import Clock
+from payload.devices.clocks import TimeSource
 from simulator.devices.vn200 import Vn200Peer
 from wrackline.errors import DeviceError
 
@@ -12,7 +12,7 @@ class InProcessPort:
     """With a simulated clock, `sleep` must advance it."""
 
     def __init__(
-        self, peer: Vn200Peer, clock: Clock = time.monotonic, sleep: Callable[[float], object] = time.sleep
+        self, peer: Vn200Peer, clock: TimeSource = time.monotonic, sleep: Callable[[float], object] = time.sleep
     ) -> None:
         self._peer = peer
         self._clock = clock

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from select import select
 
-from payload.devices.clocks import Clock
+from payload.devices.clocks import TimeSource
 from simulator.devices.vn200 import Vn200Peer
 
 POLL_S = 0.02
@@ -18,7 +18,7 @@ _BAUDS = {getattr(termios, name): int(name[1:]) for name in dir(termios) if name
 
 
 @contextmanager
-def pseudo_terminal(peer: Vn200Peer, link: Path, clock: Clock = time.monotonic) -> Iterator[str]:
+def pseudo_terminal(peer: Vn200Peer, link: Path, clock: TimeSource = time.monotonic) -> Iterator[str]:
     """Serve `peer` on a serial port named `link`, which comes and goes with `peer.plugged` as udev's links do."""
     stopped, linked = threading.Event(), threading.Event()
 
@@ -58,7 +58,7 @@ def _linked_terminal(link: Path) -> Iterator[int]:
         os.close(host_end)
 
 
-def _exchange(peer: Vn200Peer, device_end: int, clock: Clock) -> None:
+def _exchange(peer: Vn200Peer, device_end: int, clock: TimeSource) -> None:
     readable, _, _ = select([device_end], [], [], max(min(POLL_S, peer.next_due_s() - clock()), 0))
     baud = _BAUDS.get(termios.tcgetattr(device_end)[tty.OSPEED], 0)
     if readable:

@@ -45,3 +45,9 @@ def test_it_may_open_any_boards_serial_ports_but_no_console():
     patterns = re.findall(r"^DeviceAllow=char-(\S+) rw", UNIT.read_text(), re.MULTILINE)
     wanted = {"ttyS", "ttyUSB", "ttyACM", "ttyAMA", "ttyTHS", "ttymxc", "video4linux"}  # names in /proc/devices
     assert {name for each in patterns for name in fnmatch.filter([*wanted, "tty", "mem"], each)} == wanted
+
+
+def test_it_starts_after_a_flights_disk_is_mounted_but_does_not_need_one():
+    escape = ["systemd-escape", "--path", "--suffix=mount", "/var/lib/wrackline/flights"]
+    mount = subprocess.check_output(escape, text=True).strip()
+    assert [line for line in UNIT.read_text().splitlines() if mount in line] == [f"After={mount}"]

@@ -17,7 +17,7 @@ from pyproj import Transformer
 from wrackline.arrays import Floats, Records
 from wrackline.geometry.earth import ned_axes, to_ecef
 from wrackline.geometry.mount import Mount
-from wrackline.geometry.poses import UNKNOWN_MODE, rotation_matrices
+from wrackline.geometry.poses import UNCERTAINTY_FIELDS, UNKNOWN_MODE, rotation_matrices
 
 MIN_HEIGHT_M = 0.05
 MAX_HEIGHT_M = 30_000.0  # above any aircraft, so the height is damaged
@@ -62,6 +62,7 @@ def footprints_from_poses(poses: Records, mount: Mount) -> Records:
     flattest = (axis[:, 2] - np.abs(edge[:, 2])) * math.cos(math.radians(mount.fov_deg) / 2)
     located = (height_m >= MIN_HEIGHT_M) & (flattest >= math.cos(math.radians(MAX_OFF_NADIR_DEG)))
     located &= (np.abs(poses["lat_deg"]) <= 90) & np.isfinite(poses["lon_deg"]) & (height_m <= MAX_HEIGHT_M)
+    located &= np.isfinite(sum(poses[name] for name in UNCERTAINTY_FIELDS))
 
     footprints = unlocated(len(poses))
     footprints["ins_mode"] = poses["ins_mode"]
@@ -79,7 +80,9 @@ def footprints_from_poses(poses: Records, mount: Mount) -> Records:
         "down": ned_to_ecef[:, :, 2],
         "slant": slant,
         "height_m": height_m,
-        "shift_sd_m": np.hypot(poses["position_sd_m"], poses["speed_m_s"] * mount.time_offset_sd_s),
+        "shift_sd_m": np.hypot(
+            poses["position_sd_m"], np.nan_to_num(poses["speed_m_s"], posinf=0) * mount.time_offset_sd_s
+        ),
         "spread_sd": np.hypot(np.radians(poses["heading_sd_deg"]), poses["height_sd_m"] / height_m),
         "tilt_sd_rad": np.radians(np.hypot(poses["tilt_sd_deg"], mount.boresight_sd_deg)),
     }

@@ -35,7 +35,7 @@ class Pose(NamedTuple):
 POSE_DTYPE = np.dtype([(name, "u1" if name == "ins_mode" else "<f8") for name in Pose._fields])
 NO_POSE = Pose(*[math.nan] * 7)  # type: ignore[arg-type]
 _LINEAR_FIELDS = ("height_m", "ground_m", "speed_m_s")
-_UNCERTAINTY_FIELDS = ("position_sd_m", "height_sd_m", "tilt_sd_deg", "heading_sd_deg")
+UNCERTAINTY_FIELDS = ("position_sd_m", "height_sd_m", "tilt_sd_deg", "heading_sd_deg")
 
 
 def interpolate(track: Records, times_s: Floats) -> Records:
@@ -68,7 +68,7 @@ def _blend(before: Records, after: Records, share: Floats) -> Records:
     poses = before.copy()
     for name in _LINEAR_FIELDS:
         poses[name] += share * (after[name] - before[name])
-    for name in _UNCERTAINTY_FIELDS:
+    for name in UNCERTAINTY_FIELDS:
         poses[name] = np.maximum(before[name], after[name])
 
     # Blending surface normals, not degrees, holds across the date line and at the poles.

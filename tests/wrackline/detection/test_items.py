@@ -146,6 +146,15 @@ def test_an_item_without_a_position_is_still_raised():
     assert alert.to_feature()["geometry"] is None and alert.error_m is None
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("field", ["speed_m_s", "position_sd_m", "height_sd_m", "tilt_sd_deg", "heading_sd_deg"])
+def test_an_ins_that_cannot_say_how_sure_it_is_does_not_stop_the_search(field, value):
+    drawing = blank(5)
+    drawing[1:3, 7:12] = PE
+    (alert,) = items(drawing, [pose._replace(**{field: value}) for pose in fly([0.04] * 5)])
+    assert (alert.lat_deg is not None) == (alert.error_m is not None) == (field == "speed_m_s")
+
+
 @given(st.integers(0, 2**32), st.integers(1, 90), st.booleans())
 def test_block_size_changes_nothing(seed, block, located):
     rng = np.random.default_rng(seed)

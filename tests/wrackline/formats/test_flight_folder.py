@@ -120,6 +120,15 @@ def test_a_folder_appears_whole_or_not_at_all_and_can_be_tried_again(tmp_path, m
     assert Flight(tmp_path / "flight").cube.lines == 0
 
 
+def test_a_start_that_fails_after_the_folder_has_appeared_can_be_tried_again(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(flight_writer, "sync_to_disk", lambda *_: os.write(os.open("/dev/full", os.O_WRONLY), b"x"))
+        writer(tmp_path / "flight")
+    with writer(tmp_path / "flight") as flight:
+        flight.append_lines(FRAMES, STAMPS)
+    assert Flight(tmp_path / "flight").cube.lines == COUNT
+
+
 def test_a_flight_is_never_written_over(folder):
     with pytest.raises(FileExistsError):
         writer(folder)

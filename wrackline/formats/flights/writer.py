@@ -103,7 +103,10 @@ class FlightWriter:
     def _fill(self, folder: Path, manifest: Manifest, model: bytes, settings: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for name in APPEND_ONLY:
-            (folder / name).touch(exist_ok=False)
+            file = folder / name
+            file.touch(
+                exist_ok=file.exists() and not file.stat().st_size
+            )  # an empty one is from an attempt that failed
         save_profile(self._profile, folder / layout.PROFILE)
         write_atomically(folder / layout.MODEL, model)
         write_atomically(folder / layout.SETTINGS, settings)

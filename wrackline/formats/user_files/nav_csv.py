@@ -9,11 +9,10 @@ import numpy as np
 from wrackline.arrays import Records
 from wrackline.errors import FormatError
 from wrackline.formats.user_files.tables import Table, read_table
-from wrackline.geometry.poses import POSE_DTYPE, Pose
+from wrackline.geometry.poses import POSE_DTYPE, UNCERTAINTY_FIELDS, Pose
 from wrackline.lines import MAX_UNIX_S
 
 POSE_COLUMNS = ("lat", "lon", "height", "roll", "pitch", "yaw")
-UNCERTAINTY_COLUMNS = ("position_sd_m", "height_sd_m", "tilt_sd_deg", "heading_sd_deg")  # optional
 _SPELLINGS = {
     "time": ("time_s", "timestamp", "utc", "datetime"),
     "lat": ("latitude", "lat_deg"),
@@ -42,7 +41,7 @@ def read_nav_csv(path: Path) -> Records:
 def _poses(table: Table) -> Iterator[Pose]:
     time_column = table.columns.index("time")
     pose_columns = [table.columns.index(name) for name in POSE_COLUMNS]
-    optional_columns = {name: table.columns.index(name) for name in UNCERTAINTY_COLUMNS if name in table.columns}
+    optional_columns = {name: table.columns.index(name) for name in UNCERTAINTY_FIELDS if name in table.columns}
     for line, cells in table.rows():
         time_s = table.unix_time(cells[time_column], line)
         lat, lon = (table.degrees(cells[column], line) for column in pose_columns[:2])

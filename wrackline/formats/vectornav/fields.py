@@ -10,7 +10,6 @@ TIME_VALID = 0b111  # `time.status`: time of week, date and UTC
 MODE_MASK = 0x03
 GNSS_FIX = 0x04
 IMU_ERROR = 0x10
-GNSS_ERROR = 0x40
 MODE_ALIGNING, MODE_TRACKING, MODE_GNSS_LOST = 1, 2, 3
 
 
