@@ -11,7 +11,6 @@ import numpy as np
 from payload.devices.interfaces import Frame, NavigationData, Picture
 from payload.onboard.clocks import Clock
 from payload.onboard.health import CAMERA, NAVIGATION, RGB, HealthWatch, Observations
-from payload.onboard.imaging.crops import Snapshot
 from payload.onboard.imaging.exposure import AutoExposure, longest_exposure_us
 from payload.onboard.imaging.light import LightCheck
 from payload.onboard.imaging.metering import Meter
@@ -23,6 +22,7 @@ from payload.onboard.searcher import Searcher
 from payload.onboard.setup import Reporter, Setup
 from payload.onboard.sortie import Services, Sortie
 from payload.onboard.status import Counts, Status
+from wrackline.crops.cropper import Snapshot
 from wrackline.detection.pipeline import Pipeline
 from wrackline.formats.flights.jpegs import encode_jpeg
 from wrackline.geometry.earth import to_geodetic

@@ -12,10 +12,10 @@ from operator import itemgetter
 import numpy as np
 
 from payload.onboard.backlog import Backlog
-from payload.onboard.imaging.crops import Crop, Cropper
 from payload.onboard.navigation.track import Track
 from payload.onboard.setup import Setup
 from wrackline.arrays import Array, Floats, Records
+from wrackline.crops.cropper import Crop, Cropper
 from wrackline.detection.alerts import Alert
 from wrackline.detection.pipeline import Pipeline
 from wrackline.geometry.footprints import footprints_from_poses, unlocated

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from payload.onboard.imaging.crops import Snapshot
 from payload.onboard.navigation.track import Track
 from payload.onboard.recorder import Priority, Recorder
 from payload.onboard.searcher import FlightSearch, LiveLine, Searcher
@@ -17,6 +16,7 @@ from payload.onboard.setup import Reporter, Setup
 from payload.onboard.status import Counts, Status
 from payload.settings import settings_text
 from wrackline.arrays import Array
+from wrackline.crops.cropper import Snapshot
 from wrackline.detection.alerts import Alert
 from wrackline.formats.flights import Launch, Manifest
 from wrackline.formats.flights.writer import FlightWriter

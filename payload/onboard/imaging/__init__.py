@@ -1,1 +1,1 @@
-"""What the loop makes of the cameras: exposure, the light, and a picture and colour for each item."""
+"""What the loop makes of the line camera's frames: their brightness, the exposure and the light."""

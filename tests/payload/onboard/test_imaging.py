@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from payload.onboard.imaging.colours import colour_name, item_colour
 from payload.onboard.imaging.exposure import AutoExposure, longest_exposure_us
 from payload.onboard.imaging.metering import Reading
 from payload.settings import ExposureSettings, Settings
@@ -18,6 +17,7 @@ from simulator.scenes.scene import Scene
 from simulator.simulation import Simulation
 from tests.payload.onboard.bench import STATED_GROUND, Bench, all_stamps, crates
 from wrackline.colours import COLOUR_NAMES
+from wrackline.crops.colours import colour_name, item_colour
 from wrackline.formats.flights.jpegs import decode_jpeg
 
 WATER = Ground(material("water"))

@@ -8,8 +8,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from payload.onboard.imaging.colours import item_colour, middle_colour
 from wrackline.arrays import Array, Floats, Records
+from wrackline.crops.colours import item_colour, middle_colour
 from wrackline.detection.alerts import Alert
 from wrackline.formats.flights.jpegs import decode_jpeg, encode_jpeg
 from wrackline.geometry.footprints import ground_points, swath_position
