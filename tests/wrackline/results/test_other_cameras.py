@@ -5,9 +5,10 @@ import json
 import numpy as np
 import pytest
 import rasterio
+from pyproj import Transformer
 
 from tests.cubes import listed, read_classes, real_frames, write_envi, write_geotiff, write_nav
-from tests.wrackline.geometry.oracle import GEOD
+from tests.wrackline.geometry.oracle import GEOD, distance_m
 from wrackline.classes import NO_PLASTIC, PE, UNUSABLE
 from wrackline.errors import FormatError
 from wrackline.formats.cubes import open_cube
@@ -122,6 +123,33 @@ def test_every_row_of_nav_csv_places_its_line_whatever_its_time(belt, tmp_path, 
     (alert,) = json.loads((tmp_path / "alerts.geojson").read_text())["features"]
     assert alert["geometry"]["coordinates"][1] == pytest.approx(northwards(30, times_s)[12][1], abs=4e-7)
     assert times_s[0] or alert["properties"]["revision"] == 0  # an unknown time is no reason to judge it early
+
+
+@pytest.mark.parametrize(
+    ("map_info", "expected"),
+    [
+        ("UTM, 1.5, 1.5, 450001, 4499999, 2, 2, 32, North, WGS-84", (32632, 450_045, 4_499_985)),
+        ("UTM, 1, 1, 450000, 4500000, 2, 2, 32, North, WGS-84, rotation=-90", (32632, 449_985, 4_499_955)),
+        ("UTM, 11, 6, 450020, 4499990, 2, 2, 32, North, WGS-84, rotation=-90", (32632, 450_015, 4_499_965)),
+        ("UTM, 1, 1, 450000, 4500000, 2, 2, 32, North, units=Meters", (32632, 450_045, 4_499_985)),
+        ("UTM, 1, 1, 450000, 4500000, 2, 2, 55, South", (32755, 450_045, 4_499_985)),
+        ("Geographic Lat/Lon, 1, 1, 350, 40, 1e-5, 1e-5, WGS-84", (4326, -9.999775, 39.999925)),
+        ("Geographic Lat/Lon, 1, 1, 0, 0, 1, 1, WGS-84", None),
+        ("UTM, 1, 1, 0, 0, 0, 0, 32, North, WGS-84", None),
+        ("Arbitrary, 1, 1, 0, 0, 1, 1, 0, North", None),
+    ],
+)
+def test_map_info_gives_the_true_place_or_none(belt, tmp_path, map_info, expected):
+    ground, plastic, wavelengths_nm = belt
+    values = np.tile(ground, (20, 1, 30)).astype("<f4")
+    values[5:10, :, 20:25] = plastic
+    detect(write_envi(tmp_path / "a.hdr", values, wavelengths_nm, map_info="{" + map_info + "}"), tmp_path)
+    (alert,) = json.loads((tmp_path / "alerts.geojson").read_text())["features"]
+    if expected is None:
+        assert alert["geometry"] is None
+    else:
+        lon, lat = Transformer.from_crs(expected[0], 4326, always_xy=True).transform(*expected[1:])
+        assert distance_m(alert["geometry"]["coordinates"][::-1], (lat, lon)) < 0.002
 
 
 def new_flight(folder, wavelengths_nm):

@@ -1,10 +1,12 @@
 """ENVI cubes: BIL, BIP or BSQ."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from affine import Affine
 
 from wrackline.arrays import Array
 from wrackline.formats.cubes.cube import Cube, MapGrid, check_size, spectral_fields, stated_repeats
@@ -54,7 +56,7 @@ def open_envi(header: Header, data_path: Path, growing: bool) -> EnviCube:
         gains=header.per_band("data gain values", bands),
         offsets=header.per_band("data offset values", bands),
         no_data=header.number("data ignore value"),
-        grid=_envi_grid(data_path) if "map info" in header.fields and lines else None,
+        grid=_envi_grid(header, data_path) if "map info" in header.fields and lines else None,
         pixels_per_sample=stated_repeats(header.fields.get("pixels per sample")),
         data_path=data_path,
         interleave=header.interleave,
@@ -71,6 +73,20 @@ def header_bands(header: Header, bands: int) -> dict[str, Any]:
     return spectral_fields(centres, widths if len(widths) == bands else None, unit, bbl)
 
 
-def _envi_grid(data_path: Path) -> MapGrid | None:
+def _envi_grid(header: Header, data_path: Path) -> MapGrid | None:
+    """As GDAL reads it, but for two cases in which that is metres out."""
     with gdal(data_path) as rasterio, rasterio.open(data_path, driver="ENVI") as dataset:
-        return grid_of(dataset)
+        grid = grid_of(dataset)
+    words = [word.lower() for word in header.words("map info") if "=" not in word]
+    if grid is None or len(words) < 5:
+        return grid
+    transform, crs_wkt = grid.transform, grid.crs_wkt
+    with suppress(ValueError):
+        column, row, x, y = map(float, words[1:5])
+        if transform.b:  # a grid turns about its tie point, which GDAL takes to be the corner
+            a, b, _, d, e, _ = transform[:6]
+            transform = Affine(a, b, x - a * (column - 1) - b * (row - 1), d, e, y - d * (column - 1) - e * (row - 1))
+        if words[0] == "utm" and len(words) == 9 and "coordinate system string" not in header.fields:
+            zone = f"+zone={int(words[7])}" + " +south" * (words[8] == "south")
+            crs_wkt = rasterio.crs.CRS.from_proj4(f"+proj=utm {zone} +datum=WGS84").to_wkt()  # GDAL's guess is NAD27
+    return MapGrid(transform, crs_wkt)
