@@ -1,17 +1,16 @@
 """Brings flight folders, `detect` results and other stores into a store. Importing twice changes nothing."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from pydantic import ValidationError
 
+from groundstation.pictures import borrow_pictures, cut_missing_pictures
 from groundstation.store import Store
-from groundstation.store.inheritance import find_heirs
 from groundstation.store.merging import merge_store
-from groundstation.store.values import FLOWN
 from groundstation.surveys.strips import strips_from_footprints, track_from_footprints
 from wrackline.arrays import Records
 from wrackline.detection.alerts import Alert
@@ -34,7 +33,8 @@ BLOCK_LINES = 4096
 
 def import_paths(store: Store, paths: Iterable[Path], site: str | None = None, survey: str | None = None) -> list[str]:
     """Import each path, and return the ids of the flights in them. `site` and `survey` name those flights."""
-    flight_ids = list(dict.fromkeys(each for path in paths for each in _import_path(store, path.expanduser())))
+    paths = [path.expanduser() if path.parts[:1] == ("~",) else path for path in paths]  # as typed on the page
+    flight_ids = list(dict.fromkeys(each for path in paths for each in _import_path(store, path)))
     if site is not None or survey is not None:
         for flight_id in flight_ids:
             store.place(flight_id, site, survey)
@@ -76,9 +76,11 @@ def _import_flight(store: Store, flight: Flight) -> str:
         result = store.result_key(manifest.id)
         store.attach(result, "picture", crops, exact=True)
         store.describe_result(result, model_text, strips.tobytes())
-        store.replace_track(manifest.id, track)
+        if track:
+            store.replace_track(manifest.id, track)
         store.settle_reviews(manifest.id, result)
-        _share_pictures(store, manifest.id)
+        borrow_pictures(store, manifest.id)
+    cut_missing_pictures(store, flight)
     return manifest.id
 
 
@@ -87,14 +89,10 @@ def _import_results(store: Store, folder: Path) -> str:
     summary, alerts, version = _read_results(folder)
     source = Path(summary.input)
     flight_id = summary.flight_id or cube_id(source, summary.lines, summary.samples)
-    for candidate in (source, source.parent):
-        with suppress(WracklineError):
-            if (flight := Flight(candidate)).manifest.id == flight_id:
-                _import_flight(store, flight)
     footprints = RecordFile(folder / FOOTPRINTS, FOOTPRINT_DTYPE).read()
     strips = strips_from_footprints(footprints, summary.samples)
     with store.transaction():
-        is_new = not store.query("SELECT 1 FROM results WHERE flight = ? AND version = ?", (flight_id, version))
+        is_new = version not in store.versions(flight_id)
         if not store.query("SELECT 1 FROM flights WHERE id = ? AND name NOTNULL", (flight_id,)):
             store.put_flight(flight_id, name=source.name)
         store.put_alerts(flight_id, alerts, version, exact=True)
@@ -103,9 +101,13 @@ def _import_results(store: Store, folder: Path) -> str:
         store.describe_result(result, model, strips.tobytes(), (folder / SUMMARY).stat().st_mtime)
         if not store.track(flight_id):
             store.replace_track(flight_id, track_from_footprints(footprints, nominal_stamps(range(len(footprints)))))
-        _share_pictures(store, flight_id)
+        borrow_pictures(store, flight_id)
         if is_new:
             store.show_result(result)
+    for candidate in (source, source.parent):
+        with suppress(WracklineError):
+            if (flight := Flight(candidate)).manifest.id == flight_id:
+                _import_flight(store, flight)
     return flight_id
 
 
@@ -130,28 +132,6 @@ def _ground(recording: Recording) -> tuple[Records, list[TrackPoint]]:
         track += track_from_footprints(block, stamps)
         footprints.append(searched_only(block, stamps))
     return strips_from_footprints(np.concatenate(footprints), recording.samples), track
-
-
-def _share_pictures(store: Store, flight_id: str) -> None:
-    """`detect` makes no crops or colours, so its alerts take those of the same items as flown."""
-    results = dict(store.query("SELECT version, key FROM results WHERE flight = ?", (flight_id,)))
-    if (flown := results.pop(FLOWN, None)) is None or not results:
-        return
-    originals: Sequence[Alert] = [each.alert for each in store.sightings(flown)]
-    with store.transaction() as connection:
-        for result in results.values():
-            heirs = find_heirs([each.alert for each in store.sightings(result)], originals)
-            rows = [(result, alert_id, flown, heir.id) for alert_id, heir in heirs.items()]
-            connection.executemany(
-                """REPLACE INTO attachments SELECT ?1, ?2, kind, exact, content FROM attachments
-                WHERE result = ?3 AND id = ?4 AND kind = 'picture'""",
-                rows,
-            )
-            connection.executemany(
-                """UPDATE alerts SET colour = (SELECT colour FROM alerts WHERE result = ?3 AND id = ?4)
-                WHERE result = ?1 AND id = ?2 AND colour ISNULL""",
-                rows,
-            )
 
 
 def _model_text(name: str, digest: str, sensitivity: float) -> str:

@@ -35,7 +35,7 @@ def _merge_flight(store: Store, other: Store, flight: StoredFlight) -> None:
     if not any(known.values()):  # else the track here came from the flight's own files
         imported = any(result.imported for result in flight.results)
         (store.replace_track if imported else store.put_track)(flight.id, other.track(flight.id))
-    for (result,) in store.query("SELECT key FROM results WHERE flight = ?", (flight.id,)):
+    for result in store.versions(flight.id).values():
         store.settle_reviews(flight.id, result)
     # The version that an analyst chose here stays, unless the other store brings a new one.
     if (shown := flight.result.version) not in known and not (known and shown == FLOWN):

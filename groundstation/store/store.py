@@ -1,45 +1,33 @@
-"""Putting what drones report into the store, and reading it back. Every write can be repeated, in any order."""
+"""Writing to the store what drones report and people decide. A drone's news can be repeated, in any order."""
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
-from groundstation.store.database import Database
 from groundstation.store.inheritance import inherited_reviews
-from groundstation.store.values import FLOWN, Edit, Result, ReviewState, Sighting, StoredFlight
+from groundstation.store.reader import ALERT_COLUMNS, PLAIN_COLUMNS, REVIEW_COLUMNS, Attachment, Reader, review_state
+from groundstation.store.values import FLOWN, Edit, ReviewState
 from wrackline.detection.alerts import Alert
 from wrackline.errors import UnsuitableInputError
 from wrackline.link.messages import Health, TrackPoint
 
-UNNAMED_SITE = "Unnamed site"
-SECONDS_PER_DEGREE = 240  # of solar time, by longitude
 THIS_CHANGE = "(SELECT change FROM counters)"
 
-_PLAIN = (
-    *("id", "revision", "ended", "merged_into", "unix_s", "polymer", "confidence", "lat_deg", "lon_deg"),
-    *("error_m", "area_m2", "length_m", "ins_mode", "line", "sample", "pixels", "colour"),
-)
-_COLUMNS = (*_PLAIN, "first_line", "first_sample", "last_line", "last_sample")
-_REVIEW = ", ".join(ReviewState._fields)
 _PUT_ALERT = f"""
-    INSERT INTO alerts (result, exact, {", ".join(_COLUMNS)}, change)
-    VALUES (?, ?, {"?, " * len(_COLUMNS)}{THIS_CHANGE})
+    INSERT INTO alerts (result, exact, {", ".join(ALERT_COLUMNS)}, change)
+    VALUES (?, ?, {"?, " * len(ALERT_COLUMNS)}{THIS_CHANGE})
     ON CONFLICT DO UPDATE SET colour = coalesce(excluded.colour, colour),
-        {", ".join(f"{name} = excluded.{name}" for name in (*_COLUMNS, "exact", "change") if name != "colour")}
+        {", ".join(f"{name} = excluded.{name}" for name in (*ALERT_COLUMNS, "exact", "change") if name != "colour")}
     WHERE (excluded.revision, excluded.exact, excluded.colour NOTNULL) > (revision, exact, colour NOTNULL)
 """
 
-Attachment = Literal["spectrum", "picture"]
 
-
-class Store(Database):
+class Store(Reader):
     new_flights_place: tuple[str | None, str | None] = (None, None)  # the site and survey of flights not seen before
 
     def put_flight(
@@ -67,14 +55,14 @@ class Store(Database):
         """The key of one version of a flight's results, which is created if it is new."""
         with self.transaction() as connection:
             connection.execute("INSERT OR IGNORE INTO results (flight, version) VALUES (?, ?)", (flight_id, version))
-            [(key,)] = self.query("SELECT key FROM results WHERE flight = ? AND version = ?", (flight_id, version))
+            key = self.versions(flight_id)[version]
             self.put_flight(flight_id)
             connection.execute("UPDATE flights SET result = ? WHERE id = ? AND result ISNULL", (key, flight_id))
-        return int(key)
+        return key
 
     def put_alerts(self, flight_id: str, alerts: Iterable[Alert], version: str = FLOWN, exact: bool = False) -> None:
         """The highest revision wins. At the same revision, an `exact` alert from a file replaces the radio's."""
-        alerts, plain = sorted(alerts, key=attrgetter("revision")), attrgetter(*_PLAIN)
+        alerts, plain = sorted(alerts, key=attrgetter("revision")), attrgetter(*PLAIN_COLUMNS)
         with self.transaction() as connection:
             result = self.result_key(flight_id, version)
             connection.executemany(_PUT_ALERT, ((result, exact, *plain(alert), *alert.box) for alert in alerts))
@@ -108,7 +96,7 @@ class Store(Database):
 
     def put_track(self, flight_id: str, points: Iterable[TrackPoint]) -> None:
         with self.transaction() as connection:
-            if not self.query("SELECT 1 FROM results WHERE flight = ?", (flight_id,)):
+            if not self.versions(flight_id):
                 self.result_key(flight_id)
             connection.executemany(
                 f"INSERT OR IGNORE INTO track VALUES (?, ?, ?, ?, ?, ?, {THIS_CHANGE})",
@@ -166,10 +154,15 @@ class Store(Database):
     def edit(self, key: int, **fields: Any) -> dict[str, Any]:
         """Set fields of an alert's `ReviewState`. Returns what they were, which undoes the edit if set again."""
         with self.transaction() as connection:
-            if not (found := self.query(f"SELECT result, id, {_REVIEW} FROM alerts WHERE key = ?", (key,))):
+            found = self.query(
+                f"""SELECT flight, flights.result, alerts.result, alerts.id, merged_into, {REVIEW_COLUMNS} FROM alerts
+                JOIN results ON results.key = alerts.result JOIN flights ON flights.id = flight WHERE alerts.key = ?""",
+                (key,),
+            )
+            if not found:
                 raise UnsuitableInputError(f"{self.path} has no alert with the key {key}.")
-            result, alert_id, *state = found[0]
-            before = _review_state(state)
+            flight_id, shown, result, alert_id, merged_into, *state = found[0]
+            before = review_state(state)
             # Later than every merged edit, even one from a laptop whose clock runs ahead.
             [(latest_s,)] = self.query("SELECT coalesce(max(unix_s), 0) FROM edits")
             now_s = max(time.time(), math.nextafter(latest_s, math.inf))
@@ -177,6 +170,8 @@ class Store(Database):
             rows = [(result, alert_id, name, now_s, value, previous[name]) for name, value in fields.items()]
             connection.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?)", rows)
             self._set_reviews({key: before._replace(**fields)})
+            if merged_into is not None or result != shown:  # its heir has taken its place meanwhile
+                self.settle_reviews(flight_id, shown)
         return previous
 
     def settle_reviews(self, flight_id: str, result: int) -> None:
@@ -192,62 +187,6 @@ class Store(Database):
                 wanted = ((each, reviews.get(each.alert.id, ReviewState())) for each in versions[result])
                 self._set_reviews({each.key: review for each, review in wanted if review != each.review})
 
-    def flights(self) -> list[StoredFlight]:
-        """Oldest first. Until it is named, a flight's survey is the day on which it was flown, by the sun."""
-        results = defaultdict(list)
-        for flight_id, *row, imported in self.query(
-            "SELECT flight, key, version, model, made_unix_s, strips NOTNULL FROM results ORDER BY made_unix_s"
-        ):
-            results[flight_id].append(Result(*row, imported=bool(imported)))  # type: ignore[misc]
-        rows = self.query(
-            """SELECT id, name, drone, simulated, site, survey, result,
-                coalesce(started_unix_s,
-                    (SELECT unix_s FROM alerts WHERE result = f.result AND unix_s NOTNULL)) AS start,
-                coalesce((SELECT lon_deg FROM track WHERE flight = f.id),
-                    (SELECT lon_deg FROM alerts WHERE result = f.result AND lon_deg NOTNULL), 0)
-            FROM flights AS f WHERE result NOTNULL ORDER BY start, rowid"""
-        )
-        flights = []
-        for flight_id, name, drone, simulated, site, survey, shown, started_s, lon_deg in rows:
-            name, versions = name or flight_id, tuple(results[flight_id])
-            day = name if started_s is None else _solar_day(started_s, lon_deg)
-            site, survey = site or UNNAMED_SITE, survey or (f"{day} (simulated)" if simulated else day)
-            result = next(each for each in versions if each.key == shown)
-            flights.append(
-                StoredFlight(flight_id, name, drone, started_s, bool(simulated), site, survey, result, versions)
-            )
-        return flights
-
-    def sightings(self, result: int, merged: bool = False) -> list[Sighting]:
-        """One version's alerts by id; with `merged`, also those that proved to be part of another."""
-        rows = self.query(
-            f"""SELECT alerts.key, flight, {", ".join(_COLUMNS)}, {_REVIEW}
-            FROM alerts JOIN results ON results.key = result
-            WHERE result = ? AND (? OR merged_into ISNULL) ORDER BY id""",
-            (result, merged),
-        )
-        return [Sighting(row[0], row[1], _alert(row[2:-4]), _review_state(row[-4:])) for row in rows]
-
-    def alerts(self, flight_id: str) -> list[Alert]:
-        """Every alert that the drone raised, at its last revision and without its spectrum."""
-        found = self.query("SELECT key FROM results WHERE flight = ? AND version = ?", (flight_id, FLOWN))
-        return [each.alert for (result,) in found for each in self.sightings(result, merged=True)]
-
-    def attachment(self, key: int, kind: Attachment) -> bytes | None:
-        found = self.query(
-            "SELECT content FROM alerts JOIN attachments USING (result, id) WHERE key = ? AND kind = ?", (key, kind)
-        )
-        return found[0][0] if found else None
-
-    def spectrum(self, key: int) -> list[float]:
-        values = np.frombuffer(self.attachment(key, "spectrum") or b"", "<f4")
-        return [round(value, 4) for value in values.tolist()]
-
-    def track(self, flight_id: str) -> list[TrackPoint]:
-        columns = "time_s, lat_deg, lon_deg, yaw_deg, swath_m"
-        rows = self.query(f"SELECT {columns} FROM track WHERE flight = ? ORDER BY time_s", (flight_id,))
-        return [TrackPoint(*row) for row in rows]
-
     def _awaits_review(self, result: int, alerts: list[Alert]) -> bool:
         """Whether a reviewed part was merged into one of these alerts."""
         hosts = self.query(
@@ -260,25 +199,10 @@ class Store(Database):
     def _set_reviews(self, reviews: dict[int, ReviewState]) -> None:
         with self.transaction() as connection:
             connection.executemany(
-                f"UPDATE alerts SET ({_REVIEW}, change) = (?, ?, ?, ?, {THIS_CHANGE}) WHERE key = ?",
+                f"UPDATE alerts SET ({REVIEW_COLUMNS}, change) = (?, ?, ?, ?, {THIS_CHANGE}) WHERE key = ?",
                 ((*review, key) for key, review in reviews.items()),
             )
 
 
 def _packed(spectrum: Sequence[float]) -> bytes:
     return np.array(spectrum, "<f4").tobytes()
-
-
-def _alert(row: Sequence[Any]) -> Alert:
-    fields: dict[str, Any] = dict(zip(_PLAIN, row, strict=False), box=row[len(_PLAIN) :])
-    fields["ended"] = bool(fields["ended"])
-    return Alert(**fields)
-
-
-def _review_state(row: Sequence[Any]) -> ReviewState:
-    verdict, polymer, collected, note = row
-    return ReviewState(verdict, polymer, bool(collected), note)
-
-
-def _solar_day(unix_s: float, lon_deg: float) -> str:
-    return datetime.fromtimestamp(unix_s + lon_deg * SECONDS_PER_DEGREE, UTC).date().isoformat()

@@ -62,8 +62,8 @@ def survey_results(survey: Survey, previous: Survey | None, shoreline: shapely.G
         notes.append(f"Counted, but in no density, because their place or swept ground is unknown: {left_out} items.")
     if (margin_share := coverage.margin_share or 0) > TOLERABLE_MARGIN_SHARE:
         notes.append(
-            f"The height above the ground is uncertain, so the area and items per hectare may be {margin_share:.0%} off."
-            " Counts and items per 100 m hardly depend on it. A rangefinder would narrow it."
+            f"The height above the ground is uncertain, so the area and items per hectare may be"
+            f" {margin_share:.0%} off. Counts and items per 100 m hardly depend on it. A rangefinder helps."
         )
     if shoreline is not None and not shore:
         notes.append("No swept ground lies beside the given shoreline.")

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,6 +71,18 @@ def test_detecting_again_is_a_new_version_with_the_same_reviews_and_pictures(fli
         assert store.attachment(again.key, "picture") == flight.crop(2)
 
 
+@pytest.mark.parametrize("moved", [False, True])
+def test_items_that_the_drone_missed_get_a_crop_and_a_colour_from_its_pictures(flight, tmp_path, moved):
+    folder = shutil.copytree(flight.folder, tmp_path / "blind")
+    (folder / "alerts.jsonl").write_text("")
+    detect(folder, tmp_path / "results")
+    with Store(None) as store:
+        import_paths(store, [tmp_path / "results", *([folder.rename(tmp_path / "moved")] if moved else [])])
+        found, flown = shown(store, flight.manifest.id).values(), current_alerts(flight.alerts())
+        assert [each.alert.colour for each in found] == [each.colour for each in flown]
+        assert all(each.alert.colour and store.attachment(each.key, "picture") for each in found)
+
+
 def test_results_know_their_ground_after_the_input_has_gone(tmp_path, wrackline):
     header = write_cube(tmp_path / "cube" / "beach.hdr", SIMULATION)
     nav = ["--nav", header.with_suffix(".nav.csv"), "--fov-deg", 20.4, "--ground-m", 48]
@@ -111,7 +124,7 @@ def test_a_flight_cut_by_a_power_failure_imports_what_is_whole(flight, tmp_path)
 
 def test_bad_input_is_named_and_stores_nothing(results, tmp_path):
     with Store(None) as store:
-        for path, cause in ((tmp_path / "absent", "does not exist"), (tmp_path, "not a flight folder")):
+        for path, cause in ((Path("~absent one"), "does not exist"), (tmp_path, "not a flight folder")):
             with pytest.raises(UnsuitableInputError, match=cause):
                 import_paths(store, [path])
         (shutil.copytree(results, tmp_path / "torn") / "items.jsonl").write_text('{"id": 1, "pol')

@@ -81,6 +81,25 @@ def test_a_merged_part_passes_its_review_on_but_never_hides_its_host(store, host
     }
 
 
+def test_a_note_or_an_undo_that_comes_after_the_merge_reaches_the_host(store):
+    store.put_alerts(FLIGHT, [alert(1), alert(2)])
+    key = shown(store)[2].key
+    undo = store.edit(key, collected=True)
+    store.put_alerts(FLIGHT, [alert(2, revision=1, merged_into=1)])
+    store.edit(key, note="typed meanwhile")
+    store.edit(key, **undo)
+    assert shown(store)[1].review == ReviewState(note="typed meanwhile")
+
+
+def test_an_edit_that_comes_after_a_new_version_reaches_it(store):
+    store.put_alerts(FLIGHT, [alert(1)])
+    key = shown(store)[1].key
+    store.put_alerts(FLIGHT, [alert(7, north_m=1)], "again")
+    store.show_result(store.result_key(FLIGHT, "again"))
+    store.edit(key, verdict="confirmed")
+    assert shown(store)[7].review == ReviewState("confirmed")
+
+
 def test_a_host_that_arrives_late_still_inherits(store):
     store.put_alerts(FLIGHT, [alert(2)])
     review(store, 2, collected=True)
