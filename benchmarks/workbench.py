@@ -26,7 +26,6 @@ from simulator.simulation import survey
 from tests.browser import LAPTOP, OFFLINE
 from tests.training.sites import seven_sites
 from training.fitting.mrmr import discretise
-from training.labels.codes import is_plastic
 from training.recipes.examples import TUNING_FOLDS
 from training.recipes.jobs import Job, fit_all, workers
 from training.recipes.kinds import PAPER_BANDS
@@ -34,6 +33,7 @@ from training.recipes.recipe import Recipe
 from training.recipes.tuning import BOX_CONSTRAINTS, GAMMAS
 from training.sampling.inputs import read_inputs
 from training.sampling.samples import Samples
+from wrackline.classes import is_plastic
 from wrackline.formats.flights.layout import FRAMES, STAMPS
 from wrackline.spectra.bands import LEVEL_BAND
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from wrackline.arrays import Array, Floats, Records
-from wrackline.classes import NO_PLASTIC, UNUSABLE
+from wrackline.classes import is_plastic
 from wrackline.detection.classifier import Classifier
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.recordings import Recording
@@ -122,7 +122,7 @@ def find_sightings(recording: Recording, model: Classifier, progress: Progress =
         progress(found.first_line + len(found.classes), recording.lines)
     times_s = recording.stamps(range(recording.lines))["time_s"]
     period_s = float(np.nanmedian(np.diff(times_s)))
-    cuts = _cuts((classes != NO_PLASTIC) & (classes != UNUSABLE), times_s, period_s, track, recording.profile.slit)
+    cuts = _cuts(is_plastic(classes), times_s, period_s, track, recording.profile.slit)
     sightings = Sightings(track, period_s, cuts)
     if len(sightings):
         moving = np.hypot(*sightings.velocities_m_s.T) >= MIN_SPEED_M_S

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.signal import find_peaks, savgol_filter
 
-from training.labels.codes import is_plastic
 from wrackline.arrays import Bools, Codes, Floats
+from wrackline.classes import is_plastic
 from wrackline.spectra.bands import GOOD_NM
 
 SMOOTHING_BANDS, SMOOTHING_ORDER = 7, 2

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from training.labels.codes import is_plastic
 from training.sampling.folds import deal
 from training.sampling.samples import Samples
 from wrackline.arrays import Array, Bools, Floats
+from wrackline.classes import is_plastic
 from wrackline.errors import UnsuitableInputError
 
 TREES = 40

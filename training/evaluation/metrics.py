@@ -6,9 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import BaseModel
 
-from training.labels.codes import is_plastic
 from wrackline.arrays import Array, Codes
-from wrackline.classes import NO_PLASTIC, OTHER_PLASTIC, POLYMER_NAMES, UNLABELLED, UNUSABLE
+from wrackline.classes import NO_PLASTIC, OTHER_PLASTIC, POLYMER_NAMES, UNLABELLED, UNUSABLE, is_plastic
 
 CLASS_NAMES = {NO_PLASTIC: "no plastic", **POLYMER_NAMES}  # the rows and columns of a confusion matrix
 

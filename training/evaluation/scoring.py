@@ -10,11 +10,10 @@ from scipy import ndimage
 from training.evaluation.metrics import confusion, pixel_scores
 from training.evaluation.scores import ItemScores, Result
 from training.evaluation.thumbnails import FalseColour, class_picture
-from training.labels.codes import is_plastic
 from training.sampling.cubes import LabelledCube
 from training.sampling.samples import Samples
 from wrackline.arrays import Codes
-from wrackline.classes import POLYMER_NAMES, UNLABELLED, UNUSABLE
+from wrackline.classes import POLYMER_NAMES, UNLABELLED, UNUSABLE, is_plastic
 from wrackline.detection.alerts import Alert, current_alerts
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY
 from wrackline.detection.clean_up import cleaned_up

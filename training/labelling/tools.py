@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 
 from training.labelling.canvas import WHOLE, Region
-from training.labels.codes import is_plastic
 from training.sampling.reader import SpectraReader
 from wrackline.arrays import Bools, Codes
-from wrackline.classes import BACKGROUND, NO_PLASTIC, UNLABELLED
+from wrackline.classes import BACKGROUND, NO_PLASTIC, UNLABELLED, is_plastic
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.recordings import Recording
 from wrackline.models import Model

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wrackline.arrays import Bools, Codes
+from wrackline.arrays import Codes
 from wrackline.classes import (
     BACKGROUND,
     LABEL_NAMES,
     NON_PLASTIC,
-    OTHER_PLASTIC,
-    PET,
     POLYMER_COLOURS,
     UNLABELLED,
     WHITE,
@@ -26,11 +24,6 @@ LABEL_COLOURS = {
 }
 PALETTE: Codes = np.array([rgb(colour) for colour in LABEL_COLOURS.values()], np.uint8)
 LEAST_IMPORTANT_FIRST = (UNLABELLED, *reversed(LABEL_NAMES))
-
-
-def is_plastic(codes: Codes) -> Bools:
-    """Of labels or of a class map, which share the plastics' codes."""
-    return (codes >= PET) & (codes <= OTHER_PLASTIC)
 
 
 def shrink(codes: Codes, steps: tuple[int, int], least_first: Sequence[int] = LEAST_IMPORTANT_FIRST) -> Codes:

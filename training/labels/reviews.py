@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from training.labels.codes import is_plastic
 from training.sampling.reader import SpectraReader
 from wrackline.arrays import Bools, Codes
-from wrackline.classes import NON_PLASTIC, OTHER_PLASTIC, POLYMER_CODES
+from wrackline.classes import NON_PLASTIC, OTHER_PLASTIC, POLYMER_CODES, is_plastic
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.recordings import Recording

@@ -9,14 +9,13 @@ from sklearn.model_selection import GroupKFold
 from training.augmentation.materials import Materials
 from training.augmentation.synthesis import synthesise
 from training.fitting.networks import chances
-from training.labels.codes import is_plastic
 from training.recipes.recipe import Recipe
 from training.recipes.variation import varied
 from training.sampling.folds import deal
 from training.sampling.samples import UNNAMED, Samples
 from training.starters.memory import starter_memory
 from wrackline.arrays import Array, Bools, Codes, Floats
-from wrackline.classes import BACKGROUND, NO_PLASTIC, NON_PLASTIC, PET
+from wrackline.classes import BACKGROUND, NO_PLASTIC, NON_PLASTIC, PET, is_plastic
 from wrackline.models import load_model
 from wrackline.models.model import TILE_PIXELS
 from wrackline.spectra.bands import LEVEL_BAND

@@ -7,13 +7,12 @@ from threadpoolctl import threadpool_limits
 
 from training.fitting.mrmr import discretise, mrmr
 from training.fitting.preprocessing import feature_rows, standardised, whitened
-from training.labels.codes import is_plastic
 from training.recipes.examples import Examples, examples, starter_chances
 from training.recipes.kinds import KINDS, Lesson
 from training.recipes.recipe import Recipe
 from training.sampling.samples import Samples
 from wrackline.arrays import Array, Floats
-from wrackline.classes import LABEL_NAMES, NO_PLASTIC, PET
+from wrackline.classes import LABEL_NAMES, NO_PLASTIC, PET, is_plastic
 from wrackline.errors import UnsuitableInputError
 from wrackline.models import Model, load_model
 from wrackline.models.features import normalise

@@ -5,9 +5,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from training.labels.codes import is_plastic
 from wrackline.arrays import Array, Codes
-from wrackline.classes import OTHER_PLASTIC, POLYMER_NAMES
+from wrackline.classes import OTHER_PLASTIC, POLYMER_NAMES, is_plastic
 from wrackline.models.features import WHITE_NORMALISATIONS, Normalisation
 
 Case = Literal["all", "polymer", "only"]

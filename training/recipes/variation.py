@@ -4,10 +4,9 @@ import numpy as np
 
 from training.augmentation.draws import GRID_NM, RAMP, Draws
 from training.augmentation.light import leftover_light
-from training.labels.codes import is_plastic
 from training.sampling.samples import Samples
 from wrackline.arrays import Array, Bools, Floats
-from wrackline.classes import BACKGROUND
+from wrackline.classes import BACKGROUND, is_plastic
 from wrackline.spectra.bands import GOOD_NM, resampling_matrix
 
 LIGHTS = 500  # they are slow to make, so spectra share them

@@ -92,6 +92,8 @@ def _flight(flight: Flight) -> dict[str, Any]:
 
 
 def _profile(profile: SensorProfile) -> dict[str, Any]:
-    facts = profile.model_dump(mode="json", exclude={"wavelengths_nm", *PIXEL_MAPS}, exclude_none=True)
+    facts = profile.model_dump(
+        mode="json", exclude={"wavelengths_nm", "possible_saturations", *PIXEL_MAPS}, exclude_none=True
+    )
     measured = [name for name in PIXEL_MAPS if getattr(profile, name) is not None]
     return {"bands": profile.shape[0], **facts, "measured": measured} | _bands(profile.wavelengths_nm)

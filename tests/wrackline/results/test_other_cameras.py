@@ -163,6 +163,24 @@ def test_a_flight_without_lines_gets_one_sentence(belt, tmp_path):
         detect(tmp_path / "flight", tmp_path / "out")
 
 
+def test_a_flight_without_poses_gives_its_items_without_places(belt, tmp_path):
+    with new_flight(tmp_path / "flight", belt[2]) as writer:
+        writer.append_lines(np.tile(belt[1], (5, 1, 40)), nominal_stamps(range(5)))
+    summary = detect(tmp_path / "flight", tmp_path / "out")
+    assert summary.alerts == 1 and "5 of 5 lines have no position." in summary.notes
+
+
+def test_a_tiled_tiff_that_is_no_map_is_placed_by_its_navigation(belt, tmp_path):
+    ground, plastic, wavelengths_nm = belt
+    values = np.tile(ground, (30, 1, 40)).astype("<f4")
+    values[14:19, :, 12:22] = plastic
+    nav = write_nav(tmp_path / "nav.csv", northwards(30, 1.8e9 + 0.08 * np.arange(30)))
+    for name, layout in (("strips", {}), ("tiles", {"tiled": True, "blockxsize": 16, "blockysize": 16})):
+        path = write_geotiff(tmp_path / f"{name}.tif", values, wavelengths_nm, None, **layout)
+        assert detect(path, tmp_path / name, options=ReadOptions(nav=nav, fov_deg=4, ground_m=48)).alerts == 1
+    assert (tmp_path / "tiles" / "alerts.geojson").read_text() == (tmp_path / "strips" / "alerts.geojson").read_text()
+
+
 def test_ground_that_was_recorded_but_not_searched_is_not_swept(belt, tmp_path):
     ground, _, wavelengths_nm = belt
     stamps = nominal_stamps(range(41))
