@@ -63,11 +63,13 @@ def test_commands_options_and_settings_exist(page):
 
 @each(PAGES)
 def test_links_resolve(page):
-    for target in links(page):
+    def resolves(target):
         name, _, anchor = target.partition("#")
         path = page.parent / name if name else page
-        assert path.exists(), target
-        assert not anchor or anchor in anchors(path), target
+        return path.exists() and (not anchor or anchor in anchors(path))
+
+    broken = [target for target in links(page) if not resolves(target)]
+    assert not broken, broken
 
 
 def test_the_readme_links_to_every_page():
