@@ -10,17 +10,17 @@ from pathlib import Path
 
 import numpy as np
 import pyogrio.raw
+from groundstation.exports.places import write_kml
 from playwright.sync_api import Browser, Page, sync_playwright
 from pydantic_core import to_json
 
 from benchmarks.harness import Figure, race, run_command, scratch_folder
-from groundstation.exports.markup import write_kml
 from groundstation.exports.rows import feature_collection, item_row
 from groundstation.exports.tables import write_csv
+from groundstation.plane import Plane
 from groundstation.station import Station
 from groundstation.store import Store
 from groundstation.surveys.items import Item
-from groundstation.surveys.plane import Plane
 from payload.uplink.uplink import Uplink
 from wrackline.classes import POLYMER_CODES
 from wrackline.colours import COLOUR_NAMES

@@ -92,7 +92,7 @@ def dark(bench: "Bench") -> "Outcome":
 @exposure
 @click.option(
     "--fov-deg",
-    type=click.FloatRange(1, 169),
+    type=options.Between(1, 169),
     metavar="F",
     help="The lens's rough field of view along the slit.  [default: the profile's, or 20.4]",
 )
@@ -104,7 +104,7 @@ def flat(bench: "Bench", fov_deg: float | None) -> "Outcome":
 @procedure
 @recorded
 @exposure
-@click.option("--seconds", type=click.FloatRange(min=0), metavar="T", help="End by itself.  [default: at Ctrl-C]")
+@click.option("--seconds", type=options.Between(min=0), metavar="T", help="End by itself.  [default: at Ctrl-C]")
 def focus(bench: "Bench", seconds: float | None) -> "Outcome":
     """Show the live frame and its sharpness while you focus."""
     from calibration.viewfinder import viewfinder
@@ -120,7 +120,7 @@ def focus(bench: "Bench", seconds: float | None) -> "Outcome":
 @exposure
 @click.option(
     "--range-nm",
-    type=(click.FloatRange(600, 2000), click.FloatRange(600, 2000)),
+    type=(options.Between(600, 2000), options.Between(600, 2000)),
     metavar="FROM TO",
     help="What the sensor spans, to within 60 nm.  [default: the profile's, or 900 1700]",
 )
@@ -148,7 +148,7 @@ def check(bench: "Bench", dark_level: str | None) -> "Outcome":
 @click.option("--targets", type=options.PATH, metavar="FILE.csv", help="Surveyed lat and lon of some targets.")
 @click.option(
     "--lever-arm-m",
-    type=(click.FloatRange(-5, 5),) * 3,
+    type=(options.Between(-5, 5),) * 3,
     metavar="FORWARD STARBOARD DOWN",
     help="From the INS to the camera.  [default: the profile's, or 0 0 0]",
 )

@@ -37,12 +37,12 @@ from wrackline.commands import options
     help="Only this colour; can be repeated.",
 )
 @click.option(
-    "--min-confidence", type=click.FloatRange(0, 1), default=0, metavar="C", help="Leave out less certain alerts."
+    "--min-confidence", type=options.Between(0, 1), default=0, metavar="C", help="Leave out less certain alerts."
 )
 @click.option("--confirmed-only", is_flag=True, help="Only items that a person confirmed.")
 @click.option("--include-rejected", is_flag=True, help="List rejected alerts too. They are never counted.")
 @click.option("--shoreline", type=options.PATH, metavar="FILE", help="GeoJSON or KML line, for items per 100 m.")
-@click.option("--cell-m", type=click.FloatRange(1, 10_000), metavar="M", help="Side of the density grid's squares.")
+@click.option("--cell-m", type=options.Between(1, 10_000), metavar="M", help="Side of the density grid's squares.")
 @click.option(
     "--mosaic",
     "mosaics",

@@ -47,13 +47,11 @@ from wrackline.commands import options
 @click.option("--site", metavar="NAME", help="The site of the INPUT, and of flights that arrive.")
 @click.option("--survey", metavar="NAME", help="Their survey.  [default: the day of each flight]")
 @click.option("--import-only", is_flag=True, help="Import and end. A running station shows the flights at once.")
-@click.option(
-    "--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="On any other, the page needs a token."
-)
+@options.host
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=defaults.PORT, show_default=True, metavar="N", help="The page's."
 )
-@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+@options.no_browser
 def command(
     inputs: tuple[Path, ...],
     store: Path,

@@ -1,7 +1,4 @@
-"""`wrackline plan`."""
-
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -10,43 +7,38 @@ import click
 from wrackline.commands import options
 
 
-class _Between(click.FloatRange):
-    """Unlike its parent, it refuses NaN."""
-
-    name = "number"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if math.isnan(number := super().convert(value, param, ctx)):
-            self.fail(f"{value} is not a number.", param, ctx)
-        return number
-
-
 def _place(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[float, float] | None:
     if text is None:
         return None
     if len(parts := text.replace(",", " ").split()) != 2:
         raise click.BadParameter("give latitude and longitude in decimal degrees, such as 40.7001,8.5002.")
-    return _Between(-90, 90)(parts[0], parameter, context), _Between(-180, 180)(parts[1], parameter, context)
+    return options.Between(-90, 90)(parts[0], parameter, context), options.Between(-180, 180)(
+        parts[1], parameter, context
+    )
 
 
 @click.command("plan")
 @click.argument("area", type=options.PATH)
 @options.out_folder
-@click.option("--item-cm", type=_Between(1, 1000), default=20, show_default=True, help="Width of the smallest item.")
+@click.option(
+    "--item-cm", type=options.Between(1, 1000), default=20, show_default=True, help="Width of the smallest item."
+)
 @click.option(
     "--battery-min",
-    type=_Between(1, 240),
+    type=options.Between(1, 240),
     default=15,
     show_default=True,
     help="Minutes from take-off to landing on one battery, after your reserve.",
 )
 @click.option("--home", metavar="LAT,LON", callback=_place, help="Launch point.  [default: each flight's first pass]")
-@click.option("--height-m", type=_Between(2, 120), help="Above the launch point.  [default: from the item's size]")
-@click.option("--heading-deg", type=_Between(0, 360), help="Direction of the passes.  [default: the quickest]")
-@click.option("--overlap-percent", type=_Between(0, 90), default=30, show_default=True, help="Between passes.")
+@click.option(
+    "--height-m", type=options.Between(2, 120), help="Above the launch point.  [default: from the item's size]"
+)
+@click.option("--heading-deg", type=options.Between(0, 360), help="Direction of the passes.  [default: the quickest]")
+@click.option("--overlap-percent", type=options.Between(0, 90), default=30, show_default=True, help="Between passes.")
 @click.option("--profile", type=options.PATH, metavar="FILE", help="Your sensor profile.  [default: a Bobcat 320]")
-@click.option("--fov-deg", type=_Between(1, 169), help="Field of view.  [default: the profile's, or 20.4]")
-@click.option("--line-rate-hz", type=_Between(1, 10_000), default=12.5, show_default=True, help="Of the camera.")
+@click.option("--fov-deg", type=options.Between(1, 169), help="Field of view.  [default: the profile's, or 20.4]")
+@click.option("--line-rate-hz", type=options.Between(1, 10_000), default=12.5, show_default=True, help="Of the camera.")
 @click.option(
     "--autopilot",
     type=click.Choice(["ardupilot", "px4"], False),

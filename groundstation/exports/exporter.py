@@ -15,7 +15,7 @@ from pydantic_core import to_json
 
 from groundstation.defaults import FORMAT_FILES
 from groundstation.exports.labels import flight_reviews
-from groundstation.exports.markup import write_gpx, write_kml
+from groundstation.exports.places import write_gpx, write_kml
 from groundstation.exports.rows import COLUMN_TYPES, Row, feature_collection, item_row
 from groundstation.exports.selection import Selection
 from groundstation.exports.tables import write_csv, write_layer

@@ -11,7 +11,9 @@ import shapely
 
 from groundstation.exports.rows import COLUMN_TYPES, Row
 
-_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")  # with the full-width forms that spreadsheets also run
+# With the full-width forms that spreadsheets also run. One that expects semicolons ignores our quotes, and starts a
+# new cell after each semicolon, tab or line break.
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 
 
 def write_csv(path: Path, rows: Sequence[Row]) -> None:
@@ -52,4 +54,4 @@ def write_layer(
 
 
 def _as_text(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    return _FORMULA.sub("'", cell)

@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 import shapely
 
+from groundstation.markup import kml_colour, kml_document, write_xml
 from groundstation.planning.flights import HOLD_S, TRANSIT_M_S, Flight
 from groundstation.planning.plan import Plan
 from groundstation.planning.sampling import Sampling
 from wrackline.arrays import Floats
 from wrackline.classes import POLYMER_COLOURS
 from wrackline.formats.outputs import refuse_existing, staged
+
+ROUTE = "route.kml"
 
 # MAVLink's numbers.
 FIRMWARE_TYPES = {"ardupilot": 3, "px4": 12}
@@ -40,8 +42,8 @@ def write_plan(plan: Plan, out: Path, autopilot: str = "ardupilot", overwrite: b
         f"flight-{number:02}.plan": json.dumps(_mission(flight, plan.sampling, autopilot), indent=1)
         for number, flight in enumerate(plan.flights, 1)
     }
-    texts |= {"route.kml": _kml(plan), "waypoints.csv": _table(plan), "plan.json": json.dumps(plan.summary(), indent=1)}
-    paths = [out / name for name in texts]
+    texts |= {"waypoints.csv": _table(plan), "plan.json": json.dumps(plan.summary(), indent=1)}
+    paths = [out / name for name in (*texts, ROUTE)]
     stale = [
         path for path in out.glob("flight-*.plan") if path.stem[len("flight-") :].isdecimal() and path not in paths
     ]
@@ -49,6 +51,7 @@ def write_plan(plan: Plan, out: Path, autopilot: str = "ardupilot", overwrite: b
     with staged(out) as scratch:
         for name, text in texts.items():
             (scratch / name).write_text(text, encoding="utf-8", newline="")
+        write_xml(scratch / ROUTE, kml_document(plan.name, _kml(plan)))
     for path in stale:
         path.unlink()
     return paths
@@ -109,40 +112,26 @@ def _table(plan: Plan) -> str:
     return text.getvalue()
 
 
-def _kml(plan: Plan) -> str:
-    root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
-    document = SubElement(root, "Document")
-    _add(document, "name", "".join(filter(str.isprintable, plan.name)))
-    outline = SubElement(_placemark(document, "Area", "#ffffff"), "MultiGeometry")
-    for ring in shapely.get_rings(shapely.get_parts(plan.area)):
-        line = SubElement(outline, "LineString")
-        _add(line, "tessellate", "1")  # or a long side would run through the terrain
-        _add(line, "coordinates", _coordinates(shapely.get_coordinates(ring), 0))
+def _kml(plan: Plan) -> Iterator[str]:
+    sides = "".join(  # without tessellation, a long side would run through the terrain
+        f"<LineString><tessellate>1</tessellate>{_coordinates(shapely.get_coordinates(ring), 0)}</LineString>"
+        for ring in shapely.get_rings(shapely.get_parts(plan.area))
+    )
+    yield _placemark("Area", "#ffffff", f"<MultiGeometry>{sides}</MultiGeometry>")
     for (number, flight), colour in zip(enumerate(plan.flights, 1), cycle(POLYMER_COLOURS.values())):
-        name = f"Flight {number} ({flight.seconds / 60:.1f} min)"
-        line = SubElement(_placemark(document, name, colour), "LineString")
-        _add(line, "altitudeMode", "relativeToGround")
         points = np.vstack([flight.launch, *flight.passes, flight.launch])
-        _add(line, "coordinates", _coordinates(points, plan.sampling.height_m))
-        _add(_placemark(document, f"Launch {number}", colour), "Point/coordinates", _coordinates(points[:1], 0))
-    indent(root)
-    return tostring(root, encoding="utf-8", xml_declaration=True).decode()  # type: ignore[no-any-return]
+        route = f"<altitudeMode>relativeToGround</altitudeMode>{_coordinates(points, plan.sampling.height_m)}"
+        yield _placemark(
+            f"Flight {number} ({flight.seconds / 60:.1f} min)", colour, f"<LineString>{route}</LineString>"
+        )
+        yield _placemark(f"Launch {number}", colour, f"<Point>{_coordinates(points[:1], 0)}</Point>")
 
 
-def _placemark(document: Element, name: str, colour: str) -> Element:
-    placemark = SubElement(document, "Placemark")
-    _add(placemark, "name", name)
-    style = SubElement(SubElement(placemark, "Style"), "LineStyle")
-    _add(style, "color", "ff" + bytes.fromhex(colour[1:])[::-1].hex())  # alpha, blue, green, red
-    _add(style, "width", "3")
-    return placemark
-
-
-def _add(parent: Element, path: str, text: str) -> None:
-    for tag in path.split("/"):
-        parent = SubElement(parent, tag)
-    parent.text = text
+def _placemark(name: str, colour: str, geometry: str) -> str:
+    style = f"<Style><LineStyle>{kml_colour(colour)}<width>3</width></LineStyle></Style>"
+    return f"<Placemark><name>{name}</name>{style}{geometry}</Placemark>"
 
 
 def _coordinates(points: Floats, height_m: float) -> str:
-    return " ".join(f"{lon:.7f},{lat:.7f},{height_m:g}" for lon, lat in points)
+    places = " ".join(f"{lon:.7f},{lat:.7f},{height_m:g}" for lon, lat in points)
+    return f"<coordinates>{places}</coordinates>"

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import shapely
-from pyproj import Proj
 
+from groundstation.plane import Plane
 from groundstation.planning.flights import Flight, split_by_battery, stop_s
 from groundstation.planning.passes import cover, in_flying_order, lengths_m
 from groundstation.planning.sampling import Camera, Sampling
@@ -59,20 +59,17 @@ def make_plan(
     heading_deg: float | None = None,
 ) -> Plan:
     area = read_area(area_file)
-    lon_deg, lat_deg = shapely.get_coordinates(area)[0]
-    projection = Proj(proj="aeqd", lon_0=lon_deg, lat_0=lat_deg, ellps="WGS84")
-
-    def project(points: Floats, inverse: bool = False) -> Floats:
-        return np.stack(projection(points[..., 0], points[..., 1], inverse=inverse), axis=-1)
-
-    ground = shapely.transform(area, project)
-    home = project(np.array(home_lat_lon[::-1])) if home_lat_lon else None
+    plane = Plane(*shapely.get_coordinates(area)[0])
+    ground = shapely.transform(area, plane.to_metres)
+    home = plane.to_metres(np.array(home_lat_lon[::-1])) if home_lat_lon else None
     try:
         passes = _route(ground, sampling, home, heading_deg)
         flights = split_by_battery(passes, sampling, battery_min * 60, home)
     except UnsuitableInputError as error:
         raise UnsuitableInputError(f"{area_file} cannot be planned: {error}.") from error
-    flights = [replace(each, launch=project(each.launch, True), passes=project(each.passes, True)) for each in flights]
+    flights = [
+        replace(each, launch=plane.to_degrees(each.launch), passes=plane.to_degrees(each.passes)) for each in flights
+    ]
     bytes_per_s = camera.frame_bytes * camera.line_rate_hz + PICTURE_BYTES_PER_S
     searched_km = float(lengths_m(passes).sum()) / 1000
     return Plan(area_file.stem, area, ground.area / 10_000, searched_km, sampling, flights, bytes_per_s)

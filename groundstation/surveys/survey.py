@@ -7,13 +7,13 @@ from itertools import compress
 
 import numpy as np
 
+from groundstation.plane import Plane
 from groundstation.store import Store
 from groundstation.store.values import Sighting, StoredFlight
 from groundstation.surveys.coverage import Coverage
 from groundstation.surveys.items import Item
 from groundstation.surveys.linking.passes import Pass, split_passes
 from groundstation.surveys.linking.twins import link_passes
-from groundstation.surveys.plane import Plane
 from groundstation.surveys.strips import STRIP_DTYPE, footprints_from_track, strips_from_footprints
 from wrackline.arrays import Floats, Records
 from wrackline.lines import NOMINAL_LINE_RATE_HZ

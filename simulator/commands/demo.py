@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from wrackline.commands import options
+
 if TYPE_CHECKING:
     from wrackline.detection.alerts import Alert
 
@@ -15,10 +17,8 @@ OUTPUT = Path("demo-output")
 
 
 @click.command("demo")
-@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The page's.  [default: a free one]"
-)
+@options.no_browser
+@options.free_port
 @click.option("--stay/--exit", default=None, help="Keep the page open after the flight.  [default: stay in a terminal]")
 def command(no_browser: bool, port: int, stay: bool | None) -> None:
     """Watch a simulated survey of a beach.

@@ -8,7 +8,7 @@ from PIL import Image
 from pyproj import Transformer
 from rasterio.transform import from_origin
 
-from groundstation.surveys.plane import Plane
+from groundstation.plane import Plane
 from wrackline.detection.alerts import Alert
 from wrackline.link.messages import TrackPoint
 

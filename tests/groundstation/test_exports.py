@@ -16,8 +16,8 @@ from pyproj import Geod
 from groundstation.exports.exporter import Export, export
 from groundstation.exports.selection import Selection
 from groundstation.exports.walking import walking_order
+from groundstation.plane import Plane
 from groundstation.store import Store
-from groundstation.surveys.plane import Plane
 from tests.groundstation.samples import FLIGHT, alert, degrees, picture, put_pass, review, unlocated_alert
 from wrackline.formats.reviews import read_reviews
 
@@ -89,6 +89,18 @@ def test_a_spreadsheet_takes_notes_and_names_as_text(out):
         rows = list(csv.DictReader(file))
     assert (rows[0]["note"], rows[0]["site"], rows[0]["flight"]) == (f"'{NOTE}", f"'{NAME}", f"'{NAME}")
     assert (rows[4]["lat"], rows[2]["detected_polymer"], rows[2]["collected"]) == ("", "PE", "True")
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_no_cell_is_a_formula_whatever_the_spreadsheet_splits_on(tmp_path, delimiter):
+    with Store(None) as store:
+        put_pass(store, [alert(1)])
+        review(store, 1, note='rope;=1+1;"=2"\t@SUM(1)\n+3; 2-3 m')
+        Export(store, Selection()).write("csv", tmp_path / "items.csv")
+    with (tmp_path / "items.csv").open(encoding="utf-8-sig", newline="") as file:
+        cells = [cell for row in csv.reader(file, delimiter=delimiter) for cell in row]
+    assert not any(cell.lstrip(' "').startswith(tuple("=+-@")) for cell in cells)
+    assert any("2-3 m" in cell for cell in cells)
 
 
 def test_kml_and_gpx_keep_notes_as_text(out):

@@ -14,16 +14,16 @@ _REQUEST_FIELDS = ("method", "count", "score", "catalogue", "virtual_filters", "
 @analyst.inputs
 @click.option("--method", type=METHODS, help="The last four choose filters.  [default: mrmr]")
 @click.option("--count", type=click.IntRange(2, 60), metavar="N", help="The best score with this many.  [mrmr: 30]")
-@click.option("--score", type=click.FloatRange(0, 1), metavar="S", help="Or the fewest that reach this score.")
+@click.option("--score", type=options.Between(0, 1), metavar="S", help="Or the fewest that reach this score.")
 @click.option(
     "--filters", "catalogue", type=options.PATH, metavar="FILE.csv", help="On offer: centre_nm, fwhm_nm, name."
 )
 @click.option(
     "--virtual-filters", type=click.IntRange(2, 500), metavar="N", help="Or so many, spread evenly.  [default: 40]"
 )
-@click.option("--fwhm-nm", type=click.FloatRange(1, 300), metavar="W", help="Of the virtual filters.  [default: 50]")
+@click.option("--fwhm-nm", type=options.Between(1, 300), metavar="W", help="Of the virtual filters.  [default: 50]")
 @click.option(
-    "--min-snr", type=click.FloatRange(0), metavar="R", help="For cfbs and hfbs.  [default: the better of 25, 35]"
+    "--min-snr", type=options.Between(0), metavar="R", help="For cfbs and hfbs.  [default: the better of 25, 35]"
 )
 @click.option("--out", type=options.PATH, metavar="DIR", help="Write bands.json, and plot score against number.")
 @analyst.seed

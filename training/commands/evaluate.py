@@ -17,7 +17,7 @@ from wrackline.commands import options
 )
 @analyst.recipe
 @analyst.pixels
-@click.option("--sensitivity", type=click.FloatRange(0, 1), metavar="S", help="Of every model.  [default: 0.5]")
+@click.option("--sensitivity", type=options.Between(0, 1), metavar="S", help="Of every model.  [default: 0.5]")
 @options.clean_up
 @options.reading
 @analyst.jobs

@@ -11,13 +11,9 @@ from wrackline.commands import options
 @options.model
 @click.option("--reviews", type=options.PATH, multiple=True, metavar="FILE", help="Also show an export's reviews.json.")
 @options.reading
-@click.option(
-    "--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="On any other, the page needs a token."
-)
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The page's.  [default: a free one]"
-)
-@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+@options.host
+@options.free_port
+@options.no_browser
 def command(
     path: Path, model: str | None, reviews: tuple[Path, ...], host: str, port: int, no_browser: bool, **reading: Any
 ) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from groundstation.plane import Plane
 from groundstation.store.values import Sighting
-from groundstation.surveys.plane import Plane
 from groundstation.surveys.strips import STRIP_DTYPE
 from wrackline.arrays import Records
 from wrackline.classes import POLYMER_CODES

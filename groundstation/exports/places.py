@@ -1,8 +1,7 @@
 """Rows as KML for globes, and as GPX for a handheld GPS."""
 
 import html
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,36 +9,35 @@ import numpy as np
 
 from groundstation.exports.rows import Row
 from groundstation.exports.walking import walking_order
-from groundstation.surveys.plane import Plane
-from wrackline.classes import POLYMER_CODES, POLYMER_COLOURS, rgb
+from groundstation.markup import kml_colour, kml_document, write_xml, xml_text
+from groundstation.plane import Plane
+from wrackline.classes import POLYMER_CODES, POLYMER_COLOURS
 
 MAX_ROUTE_POINTS = 250  # what common handheld receivers hold in one route
 # A globe multiplies its icon by the colour, so its usual yellow pin would show blue as green.
 WHITE_ICON = "https://maps.google.com/mapfiles/kml/shapes/placemark_circle.png"
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_kml(path: Path, surveys: Mapping[str, Sequence[Row]]) -> None:
     """`surveys` holds rows by title."""
-    _write_xml(path, _kml(surveys))
+    write_xml(path, kml_document("wrackline", _kml(surveys)))
 
 
 def write_gpx(path: Path, surveys: Mapping[str, Sequence[Row]]) -> None:
     """A waypoint for each item that is still there, and for each survey a route through those not rejected."""
-    _write_xml(path, _gpx(surveys))
+    write_xml(path, _gpx(surveys))
 
 
 def _kml(surveys: Mapping[str, Sequence[Row]]) -> Iterator[str]:
-    yield '<kml xmlns="http://www.opengis.net/kml/2.2"><Document><name>wrackline</name>'
     for code, colour in POLYMER_COLOURS.items():
         # The balloon shows only the description, since globes would take the other values for HTML.
         yield (
-            f'<Style id="class{code}"><IconStyle><color>ff{bytes(rgb(colour)[::-1]).hex()}</color>'
+            f'<Style id="class{code}"><IconStyle>{kml_colour(colour)}'
             f"<Icon><href>{WHITE_ICON}</href></Icon></IconStyle>"
             "<BalloonStyle><text>$[description]</text></BalloonStyle></Style>"
         )
     for title, rows in surveys.items():
-        yield f"<Folder><name>{_text(title)}</name>"
+        yield f"<Folder><name>{xml_text(title)}</name>"
         for row in rows:
             data = "".join(map(_kml_data, row, row.values()))
             point = (
@@ -48,20 +46,19 @@ def _kml(surveys: Mapping[str, Sequence[Row]]) -> Iterator[str]:
                 else f"<Point><coordinates>{row['lon']:.8f},{row['lat']:.8f}</coordinates></Point>"
             )
             yield (
-                f"<Placemark><name>{_text(_name(row))}</name>"
-                f"<description>{_text(html.escape(_description(row)))}</description>"
+                f"<Placemark><name>{xml_text(_name(row))}</name>"
+                f"<description>{xml_text(html.escape(_description(row)))}</description>"
                 f"<styleUrl>#class{POLYMER_CODES[row['polymer']]}</styleUrl>"
                 f"<ExtendedData>{data}</ExtendedData>{point}</Placemark>"
             )
         yield "</Folder>"
-    yield "</Document></kml>"
 
 
 @lru_cache(maxsize=4096, typed=True)
 def _kml_data(name: str, value: object) -> str:
     if value is None:
         return ""
-    return f'<Data name="{name}"><value>{_text(value) if isinstance(value, str) else value}</value></Data>'
+    return f'<Data name="{name}"><value>{xml_text(value) if isinstance(value, str) else value}</value></Data>'
 
 
 def _gpx(surveys: Mapping[str, Sequence[Row]]) -> Iterator[str]:
@@ -73,12 +70,14 @@ def _gpx(surveys: Mapping[str, Sequence[Row]]) -> Iterator[str]:
         points = []
         for row in stops + [row for row in left if row["status"] == "rejected"]:
             count += 1  # receivers overwrite a waypoint with another of the same name
-            points.append(f'lat="{row["lat"]:.8f}" lon="{row["lon"]:.8f}"><name>{count} {_text(row["class"])}</name>')
-            yield f"<wpt {points[-1]}<desc>{_text(_description(row))}</desc></wpt>"
+            points.append(
+                f'lat="{row["lat"]:.8f}" lon="{row["lon"]:.8f}"><name>{count} {xml_text(row["class"])}</name>'
+            )
+            yield f"<wpt {points[-1]}<desc>{xml_text(_description(row))}</desc></wpt>"
         for leg, start in enumerate(range(0, len(stops), MAX_ROUTE_POINTS), 1):
             name = title if len(stops) <= MAX_ROUTE_POINTS else f"{title}, leg {leg}"
             part = points[start : min(start + MAX_ROUTE_POINTS, len(stops))]
-            routes += [f"<rte><name>{_text(name)}</name>", *(f"<rtept {point}</rtept>" for point in part), "</rte>"]
+            routes += [f"<rte><name>{xml_text(name)}</name>", *(f"<rtept {point}</rtept>" for point in part), "</rte>"]
     yield from routes
     yield "</gpx>"
 
@@ -104,13 +103,3 @@ def _description(row: Row) -> str:
         row["note"],
     ]
     return ", ".join(filter(None, parts))
-
-
-def _text(text: str) -> str:
-    return html.escape(_NOT_IN_XML.sub("", text), quote=False)
-
-
-def _write_xml(path: Path, lines: Iterable[str]) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
-        file.writelines(f"{line}\n" for line in lines)
