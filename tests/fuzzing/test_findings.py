@@ -9,6 +9,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from tests.cubes import write_envi
 from tests.fuzzing.targets import GOOD, TARGETS
 from tests.link.field import make_alert
 from wrackline.errors import FormatError
@@ -63,6 +64,13 @@ def test_an_array_whose_header_does_not_end(folder):
         archive.writestr("more.npy", buffer.getvalue().replace(b"}", b" "))
     with pytest.raises(FormatError, match="damaged"):
         load_model(folder / "model.npz")
+
+
+def test_a_projection_named_in_a_windows_code_page(tmp_path):
+    header = write_envi(tmp_path / "a.hdr", np.ones((1, 3, 2), "<u2"))
+    header.write_bytes(header.read_bytes() + "map info = {Gauß-Krüger, 1, 1, 0, 0, 1, 1}".encode("cp1252"))
+    with pytest.raises(FormatError, match="save its header as UTF-8"):
+        describe(header)
 
 
 def test_a_capture_whose_first_angles_are_not_numbers(tmp_path):

@@ -34,6 +34,7 @@ LIBRARIES = {
     "thousands commas": library("{:,}"),
     "thousands points": library("{:,}").translate(str.maketrans(",.", ".,")),
     "thousands spaces": library("{:_}").replace("_", "\u202f"),
+    "full-width digits": library().replace("980.5", "\uff19\uff18\uff10\uff0e\uff15"),
     "exponents": library("{:E}"),
     "from R": library("X{}"),
     "units": library("{} [nm]"),

@@ -152,7 +152,7 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _name_and_unit(cell: str) -> tuple[str, str]:
-    name, _, unit = cell.lower().replace("[", "(").partition("(")
+    name, _, unit = unicodedata.normalize("NFKC", cell).lower().replace("[", "(").partition("(")
     return re.sub(r"[\s_-]+", "_", name.strip("# \ufeff")), unit.strip(")] ")
 
 
