@@ -103,3 +103,11 @@ def test_a_library_as_a_spreadsheet_saves_it(tmp_path):
         path.write_text(f"{header}\n{row}\n")
         with pytest.raises(FormatError, match=cause):
             read_library([path])
+
+
+def test_a_corrected_line_is_the_same_in_any_block():
+    simulation = Simulation(route=straight(1), sensor=Sensor.faulty())
+    frames, stamps = simulation.frames(range(11)), simulation.stamps(range(11))
+    correct = Corrector(simulation.profile)
+    alone = [correct(frames[line : line + 1], stamps[line : line + 1]) for line in range(11)]
+    np.testing.assert_array_equal(correct(frames, stamps), np.concatenate(alone))

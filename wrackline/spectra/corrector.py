@@ -11,8 +11,8 @@ from wrackline.lines import Stamp
 from wrackline.spectra.bands import GOOD_NM, resampling_matrix
 from wrackline.spectra.profile import MIN_CLIPPED_BANDS, SensorProfile
 
-CACHE_BYTES = 600_000  # frames are worked on in batches that stay in a core's own cache
-BANDS_PER_PRODUCT = 10  # the resampling matrix is banded, so small products skip most of its zeros
+BATCH_BYTES = 1_400_000  # of frames worked on together: enough to share the cost of each call, yet within the cache
+ROWS_PER_PRODUCT = 12  # the resampling matrix is banded, so small products skip most of its zeros
 MARGIN_GUARD_SAMPLES = 3  # light spills this far past the end of the slit
 MARGIN_PIXELS = 1000  # their mean has a thirtieth of one pixel's noise
 MAX_BAD_SHARE = 0.25  # of one sample's bands; with more, its spectrum would be mostly invented
@@ -37,36 +37,35 @@ class Corrector:
         self._products = _banded_products(weights[:, :, needed].astype(np.float32))
 
         bad = self._pixel_map(profile.bad_pixels, False).astype(bool)
-        self._dead_samples = bad.mean(axis=0) > MAX_BAD_SHARE
-        self._dead_samples[: profile.slit[0]] = self._dead_samples[profile.slit[1] :] = True
+        dead_samples = bad.mean(axis=0) > MAX_BAD_SHARE
+        dead_samples[: profile.slit[0]] = dead_samples[profile.slit[1] :] = True
         flat = self._pixel_map(profile.flat, 1).astype(np.float32, order="C")
-        self._repair = _Repair.of(bad & ~self._dead_samples, profile.wavelengths_nm[rows], flat)
+        self._repair = _Repair.of(bad & ~dead_samples, profile.wavelengths_nm[rows], flat)
         if self._repair:
             flat.flat[self._repair.pixels] = self._repair.flat
-        self._flat = None if profile.flat is None else flat
+        flat[:, dead_samples] = np.nan
+        self._flat = flat if profile.flat is not None or dead_samples.any() else None
         self._smile_nm = None
         if profile.smile_nm is not None:
             self._smile_nm = (weights[0][:, needed] @ self._pixel_map(profile.smile_nm, 0)).astype(np.float32)
-        margin = np.flatnonzero(unlit_pixels(profile))
+        margin = np.flatnonzero(unlit_pixels(profile)[self._rows] & (profile.dark is not None))
         self._margin = margin[:: len(margin) // MARGIN_PIXELS + 1]
-        self._unit_response = self._resample_frame(np.ones(profile.shape))
-        self._batch_lines = max(1, CACHE_BYTES // (4 * len(rows) * profile.samples))
+        self._batch_lines = max(1, BATCH_BYTES // (4 * len(rows) * profile.samples))
         self._dark = lru_cache(maxsize=4)(self._resampled_dark)
 
     def __call__(self, frames: Array, stamps: Records | None = None) -> Floats:
         """Spectra (lines, bands, samples) in float32; NaN where saturated, no-data, dead or off the slit."""
         spectra = np.empty((len(frames), len(self.centres_nm), self.profile.samples), np.float32)
-        spoilt = np.empty((len(frames), self.profile.samples), bool)
         with np.errstate(all="ignore"):
             for start in range(0, len(frames), self._batch_lines):
                 batch = slice(start, start + self._batch_lines)
-                work = self._repaired(frames[batch])
-                spoilt[batch] = self._spoilt(work)
-                self._resample(work, spectra[batch])
+                work, out = self._repaired(frames[batch]), spectra[batch]
+                spoilt = self._spoilt(work)
+                self._resample(work, out)
                 if self.profile.dark is not None:
-                    self._remove_dark(frames[batch], None if stamps is None else stamps[batch], spectra[batch])
-        if spoilt.any():
-            spectra.transpose(0, 2, 1)[spoilt] = np.nan
+                    self._remove_dark(out, None if stamps is None else stamps[batch])
+                if spoilt is not None and spoilt.any():
+                    out.transpose(0, 2, 1)[spoilt] = np.nan
         return spectra
 
     def _repaired(self, frames: Array) -> Floats:
@@ -76,60 +75,47 @@ class Corrector:
             self._repair.apply(work.reshape(len(work), -1))
         return work
 
-    def _spoilt(self, work: Floats) -> Bools:
-        spoilt: Bools = self._dead_samples
+    def _spoilt(self, work: Floats) -> Bools | None:
+        spoilt = None
         saturation, possible = self.profile.saturation or math.inf, self.profile.possible_saturations
         if (lowest := min((saturation, *possible))) < math.inf and not work.max() < lowest:
             peaks = work.max(axis=1)
-            spoilt = spoilt | (peaks >= np.float32(saturation))
+            spoilt = peaks >= np.float32(saturation)
             for level in possible:
                 if (suspect := peaks == level).any():
-                    suspect[suspect] = (work.transpose(0, 2, 1)[suspect] == level).sum(axis=1) >= MIN_CLIPPED_BANDS
-                    spoilt = spoilt | suspect
+                    spoilt[suspect] |= (work.transpose(0, 2, 1)[suspect] == level).sum(axis=1) >= MIN_CLIPPED_BANDS
         if self.profile.no_data is not None:
             absent = work == np.float32(self.profile.no_data)
             # Real values reach 0 in dark bands, so 0 marks a blank only where the whole spectrum is 0.
-            spoilt = spoilt | (absent.all(axis=1) if self.profile.no_data == 0 else absent.any(axis=1))
+            blank = absent.all(axis=1) if self.profile.no_data == 0 else absent.any(axis=1)
+            spoilt = blank if spoilt is None else spoilt | blank
         return spoilt
 
     def _resample(self, work: Floats, out: Floats) -> None:
         """Consumes `work`."""
+        if len(self._margin):  # frames and the dark frame alike lose their margins' level, so its drift cancels
+            for frame in work:
+                frame -= frame.take(self._margin).sum() / len(self._margin)
         if self._flat is not None:
             work *= self._flat
-        if self._smile_nm is None:
-            for bands, rows, weights in self._products:
-                np.matmul(weights[0], work[:, rows], out=out[:, bands])
+        parts = out if self._smile_nm is None else np.empty((len(out), 2 * out.shape[1], out.shape[2]), np.float32)
+        for made, rows, weights in self._products:
+            np.matmul(weights, work[:, rows], out=parts[:, made])
+        if self._smile_nm is not None:
+            np.multiply(parts[:, 1::2], self._smile_nm, out=out)
+            out += parts[:, ::2]
+
+    def _remove_dark(self, spectra: Floats, stamps: Records | None) -> None:
+        if stamps is None or self.profile.dark_per_us is None:
+            spectra -= self._dark(None, None, None)
             return
-        parts = np.empty((len(work), 2, *out.shape[1:]), np.float32)
-        for bands, rows, weights in self._products:
-            np.matmul(weights, work[:, None, rows], out=parts[:, :, bands])
-        np.multiply(parts[:, 1], self._smile_nm, out=out)
-        out += parts[:, 0]
+        for spectrum, stamp in zip(spectra, map(Stamp._make, stamps.tolist()), strict=True):
+            # Tenths of a degree are finer than the dark current can tell, and let lines share one dark frame.
+            conditions = stamp.exposure_us, stamp.gain_db, round(stamp.temperature_c, 1)
+            spectrum -= self._dark(*[None if math.isnan(value) else value for value in conditions])
 
-    def _remove_dark(self, frames: Array, stamps: Records | None, spectra: Floats) -> None:
-        for line, (frame, spectrum) in enumerate(zip(frames, spectra, strict=True)):
-            conditions: tuple[float | None, ...] = ()
-            if stamps is not None and self.profile.dark_per_us is not None:
-                stamp = Stamp(*stamps[line].item())
-                # Tenths of a degree are finer than the dark current can tell, and let lines share one dark frame.
-                known = stamp.exposure_us, stamp.gain_db, round(stamp.temperature_c, 1)
-                conditions = tuple(None if math.isnan(value) else value for value in known)
-            dark, margin_sum = self._dark(*conditions)
-            spectrum -= dark
-            if len(self._margin):
-                drift = (frame.take(self._margin).sum(dtype=float) - margin_sum) / len(self._margin)
-                spectrum -= np.float32(drift) * self._unit_response
-
-    def _resampled_dark(
-        self,
-        exposure_us: float | None = None,
-        gain_db: float | None = None,
-        temperature_c: float | None = None,
-    ) -> tuple[Floats, float]:
+    def _resampled_dark(self, exposure_us: float | None, gain_db: float | None, temperature_c: float | None) -> Floats:
         frame = self.profile.dark_frame(*np.array([exposure_us, gain_db, temperature_c], float))
-        return self._resample_frame(frame), float(frame.take(self._margin).sum(dtype=float))
-
-    def _resample_frame(self, frame: Floats) -> Floats:
         out = np.empty((len(self.centres_nm), self.profile.samples), np.float32)
         self._resample(self._repaired(frame[None]), out[None])
         return out
@@ -165,8 +151,9 @@ class _Repair:
         return cls(row * samples + sample, neighbours, gains / np.where(total == 0, 1, total), total)
 
     def apply(self, flat_frames: Floats) -> None:
-        weighted = flat_frames.take(self.neighbours, axis=1) * self.shares
-        flat_frames[:, self.pixels] = weighted[:, 0] + weighted[:, 1]
+        for frame in flat_frames:
+            weighted = frame.take(self.neighbours) * self.shares
+            frame[self.pixels] = weighted[0] + weighted[1]
 
 
 def _weights(profile: SensorProfile, source_nm: Floats, centres_nm: Floats) -> Floats:
@@ -182,12 +169,14 @@ def _weights(profile: SensorProfile, source_nm: Floats, centres_nm: Floats) -> F
 
 
 def _banded_products(weights: Floats) -> list[tuple[slice, slice, Floats]]:
+    """The rows that each product makes, those it needs, and its weights. A band's matrices are on adjacent rows."""
+    matrix = weights.transpose(1, 0, 2).reshape(-1, weights.shape[2])
     products = []
-    for start in range(0, weights.shape[1], BANDS_PER_PRODUCT):
-        bands = slice(start, start + BANDS_PER_PRODUCT)
-        used = np.flatnonzero(weights[:, bands].any(axis=(0, 1)))
-        rows = slice(used[0], used[-1] + 1)
-        products.append((bands, rows, np.ascontiguousarray(weights[:, bands, rows])))
+    for start in range(0, len(matrix), ROWS_PER_PRODUCT):
+        made = slice(start, start + ROWS_PER_PRODUCT)
+        used = np.flatnonzero(matrix[made].any(axis=0))
+        rows = slice(int(used[0]), int(used[-1]) + 1)
+        products.append((made, rows, np.ascontiguousarray(matrix[made, rows])))
     return products
 
 
