@@ -16,6 +16,7 @@ from wrackline.spectra.profile import SensorProfile
 CONDITIONS = ["exposure_us", "gain_db", "temperature_c"]  # the fields of a stamp that the dark level depends on
 MAX_EXPOSURES = 32  # a capture has one or a few; more is a flight with automatic exposure
 MIN_CLIPPED_PIXELS = 50  # this many at the very same highest value are clipping, not chance
+SATURATION_MARGIN = 0.995  # cameras that scale 14 bits to 16 stop just short of full scale
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Capture:
         """The start of a new camera's profile. Which axis is the slit may be a guess until the flat field."""
         bands, samples = self.mean.shape
         wavelengths_nm = np.full(bands, np.nan) if self.wavelengths_nm is None else self.wavelengths_nm
-        saturation = self.full_scale if math.isfinite(self.full_scale) else None
+        saturation = SATURATION_MARGIN * self.full_scale if math.isfinite(self.full_scale) else None
         return SensorProfile(samples=samples, wavelengths_nm=wavelengths_nm, saturation=saturation)
 
     def turned(self) -> "Capture":

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from calibration.captures import Capture
-from calibration.frames.pixels import MAX_BAD_SHARE, along_slit, dark_noise, known_bad, lit_signal, wrong_response
+from calibration.frames.pixels import MAX_BAD_SHARE, along_slit, dark_noise, known_bad, lit_signal, odd_response
 from calibration.outcomes import Outcome
 from calibration.plots import Chart, Picture, marked
 from calibration.spectral.smile import measure_smile, shifted, straightened
@@ -36,7 +36,7 @@ def calibrate_flat(capture: Capture, profile: SensorProfile, fov_deg: float | No
     slit = _slit(brightness, capture.name)
 
     tile, bad = signal[:, slit], known_bad(profile)
-    bad[:, slit] |= (defects := wrong_response(tile, dark_noise(profile)))
+    bad[:, slit] |= (defects := odd_response(tile, dark_noise(profile)))
     tile = np.where(defects, along_slit(tile), tile)
     shift = measure_smile(tile)
     spectrum = straightened(tile, shift).mean(axis=1)

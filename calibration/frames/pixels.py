@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from calibration.captures import Capture
+from calibration.captures import SATURATION_MARGIN, Capture
 from wrackline.arrays import Bools, Floats
 from wrackline.errors import UnsuitableInputError
 from wrackline.spectra.profile import SensorProfile
@@ -12,10 +12,11 @@ SD_PER_MAD = 1.4826
 OUTLIER_SDS = 6.0  # chance alone then marks no pixel of a sensor
 NEIGHBOURS = 7  # along the slit, where the light is the same
 MAX_RESPONSE_ERROR = 0.25  # a flat field corrects less than this; more is a defect
+MIN_ODD_RESPONSE = 0.03  # less is harmless, however alike the other pixels are
+ODD_SCATTERS = 8.0  # above OUTLIER_SDS, since the neighbours' median scatters too
 MIN_FLICKER_RATIO = 3.0
 MAX_BAD_SHARE = 0.05  # InGaAs sensors are sold with about 1%
 MAX_SATURATED_SHARE = 0.0005
-SATURATION_MARGIN = 0.995  # cameras that scale 14 bits to 16 stop just short of full scale
 MIN_SIGNAL_TO_NOISE = 30.0  # of the brightest bands, in one frame
 
 
@@ -46,6 +47,17 @@ def wrong_response(signal: Floats, noise: float) -> Bools:
     return np.asarray(np.abs(signal - usual) > MAX_RESPONSE_ERROR * np.abs(usual) + OUTLIER_SDS * noise)
 
 
+def odd_response(signal: Floats, noise: float) -> Bools:
+    """As `wrong_response`, and on an even sensor also the pixels that lie far outside its own scatter of gains."""
+    usual = along_slit(signal).clip(min=1e-9)
+    bright = usual > max(MIN_SIGNAL_TO_NOISE * noise, 1e-9)
+    scatter = robust_sd((np.diff(signal, 2) / usual[:, 1:-1])[bright[:, 1:-1]]) / np.sqrt(6)
+    # Dust on the slit dims a whole sample, which the flat field corrects.
+    usual = usual * np.ma.median(np.ma.array(signal / usual, mask=~bright), axis=0).filled(1)
+    limit = max(ODD_SCATTERS * scatter, MIN_ODD_RESPONSE) * usual + OUTLIER_SDS * noise
+    return np.asarray(wrong_response(signal, noise) | (bright & (np.abs(signal - usual) > limit)))
+
+
 def known_bad(profile: SensorProfile) -> Bools:
     return np.broadcast_to(False if profile.bad_pixels is None else profile.bad_pixels, profile.shape).astype(bool)
 
@@ -55,8 +67,8 @@ def dark_noise(profile: SensorProfile) -> float:
 
 
 def saturated(capture: Capture, profile: SensorProfile) -> Bools:
-    ceiling = min(capture.ceiling, profile.saturation or np.inf)
-    return np.asarray((capture.peak >= SATURATION_MARGIN * ceiling) & ~known_bad(profile))
+    ceiling = min(SATURATION_MARGIN * capture.ceiling, profile.saturation or np.inf)
+    return np.asarray((capture.peak >= ceiling) & ~known_bad(profile))
 
 
 def lit_signal(capture: Capture, profile: SensorProfile, subject: str) -> Floats:

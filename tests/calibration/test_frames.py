@@ -7,15 +7,16 @@ from calibration.captures import read_captures
 from calibration.frames.dark import calibrate_dark
 from calibration.frames.flat import calibrate_flat
 from calibration.frames.focus import judge_focus
-from calibration.frames.pixels import dark_noise, wrong_response
+from calibration.frames.pixels import along_slit, dark_noise, odd_response
 from simulator.scenes.items import Item
 from simulator.scenes.light import halogen, sun
 from simulator.scenes.materials import material
 from simulator.scenes.sensor import Sensor
 from simulator.scenes.sites import capped_lens, white_tile
-from tests.calibration.bench import STRIPES, capture, darks, flat_fielded
+from tests.calibration.bench import STRIPES, capture, darks, flat_fielded, still
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.cubes import open_cube
+from wrackline.spectra.corrector import Corrector
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -95,6 +96,23 @@ def test_real_frames_give_bad_pixels(shared_data):
     with pytest.raises(UnsuitableInputError, match="lens cap"):
         calibrate_dark([lit])
     signal = lit.signal(profile)
-    found = (profile.bad_pixels | wrong_response(signal, dark_noise(profile)))[1:]  # band 0 is not image data
+    found = (profile.bad_pixels | odd_response(signal, dark_noise(profile)))[1:]  # band 0 is not image data
     published = open_cube(folder / "EMIT_BadElements_20220307").read(0, 328)[1:, 0] < 0
-    assert (found.sum(), published.sum(), (found & published).sum()) == pytest.approx((173, 1006, 98), rel=0.05)
+    well_lit = along_slit(signal)[1:] > 30 * dark_noise(profile)
+    for area, counts in ((True, (240, 1006, 154)), (well_lit, (127, 266, 98))):
+        masks = (found, published, found & published)
+        assert [(mask & area).sum() for mask in masks] == pytest.approx(counts, rel=0.05)
+
+
+def test_an_even_sensor_shows_slight_defects_but_dust_is_none():
+    signal = np.linspace(5000, 30_000, 100)[:, None] * np.random.default_rng(0).normal(1, 0.003, (100, 80))
+    signal[:, 20] *= 0.85
+    signal[[30, 60], [50, 20]] *= 0.92
+    assert np.argwhere(odd_response(signal, 10)).tolist() == [[30, 50], [60, 20]]
+
+
+def test_fourteen_bits_scaled_to_sixteen_are_seen_to_saturate():
+    sensor, profile = flat_fielded(0)
+    frames = still(white_tile(sun(2)), sensor).frames(range(1)) & 0xFFFC
+    assert frames.max() == 65532
+    assert np.isnan(Corrector(profile.replace(wavelengths_nm=sensor.wavelengths_nm))(frames)).all()
