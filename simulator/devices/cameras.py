@@ -84,9 +84,6 @@ class SimulatedLineCamera(_FreeRunning):
         self._check_plugged()
         self._exposure_us = exposure_us
 
-    def lose_frames(self, count: int) -> None:
-        self._next += count
-
     def read(self, timeout_s: float) -> Frame | None:
         if (number := self._wait_for_frame(timeout_s)) is None:
             return None

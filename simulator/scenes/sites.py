@@ -73,11 +73,6 @@ def wrack_line(
     )
 
 
-def launch_mat() -> Item:
-    """A plastic mat at the origin, which must raise no alert."""
-    return Item(material("PVC").painted((240, 130, 30)), 0, 0, 1.1, 1.1, oval=True)
-
-
 def white_tile(light: Light | None = None) -> Scene:
     return uniform(material("tile"), light or sun())
 
