@@ -28,8 +28,7 @@ from tests.training.sites import seven_sites
 from training.fitting.mrmr import discretise
 from training.recipes.examples import TUNING_FOLDS
 from training.recipes.jobs import Job, fit_all, workers
-from training.recipes.kinds import PAPER_BANDS
-from training.recipes.recipe import Recipe
+from training.recipes.recipe import PAPER_BANDS, Recipe
 from training.recipes.tuning import BOX_CONSTRAINTS, GAMMAS
 from training.sampling.inputs import read_inputs
 from training.sampling.samples import Samples

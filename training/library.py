@@ -1,11 +1,12 @@
 """Spectral libraries, brought to one grid of wavelengths."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from training.columns import Columns
 from wrackline.arrays import Array, Bools, Codes, Floats
 from wrackline.errors import FormatError
 from wrackline.formats.user_files.libraries import read_spectra
@@ -15,8 +16,8 @@ LIBRARY_NM: Floats = np.arange(900.0, 1741.0, 4.0)  # fine enough for bands 9 nm
 
 
 @dataclass(frozen=True, eq=False)
-class Library:
-    """One row per spectrum. `library[rows]` selects some."""
+class Library(Columns):
+    """One row per spectrum."""
 
     reflectance: Floats  # (rows, LIBRARY_NM); gaps are bridged by a line, and past the ends the last value is held
     measured: Bools  # (rows, 60 bands): those that the source really has
@@ -24,16 +25,6 @@ class Library:
     names: Array
     materials: Array
     objects: Array  # rows of one object are repeats, and must stay on one side of any split
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def __getitem__(self, rows: Array | slice) -> "Library":
-        return Library(*(getattr(self, column.name)[rows] for column in fields(self)))
-
-    @classmethod
-    def joined(cls, parts: Sequence["Library"]) -> "Library":
-        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
 
     def on_bands(self) -> Floats:
         """Reflectance (rows, 60 bands)."""

@@ -102,3 +102,15 @@ def test_the_selection_never_sees_the_spectra_that_score_it(library):
     spoilt = select(samples, request)
     assert (spoilt.filters, spoilt.score) == (honest.filters, honest.score)
     assert spoilt.unseen_score < 0.6 < honest.unseen_score
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--filters", "filters.csv"], "give --method"),
+        (["--method", "intervals", "--count", 3], "no --count"),
+        (["--method", "fbs", "--fwhm-nm", "nan"], "not a number"),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(library, wrackline, options, cause):
+    assert cause in wrackline("bands", library, *options, fails=True)

@@ -45,7 +45,12 @@ def command(
     from wrackline.formats.outputs import refuse_existing
     from wrackline.formats.recordings import ReadOptions
 
-    request = Request(**{name: value for name in _REQUEST_FIELDS if (value := rest.pop(name)) is not None})
+    given = {name: value for name in _REQUEST_FIELDS if (value := rest.pop(name)) is not None}
+    request = Request(**given)
+    if request.of_bands and given.keys() & {"catalogue", "virtual_filters", "fwhm_nm", "min_snr"}:
+        raise click.UsageError("To choose filters, give --method uniform, fbs, cfbs or hfbs.")
+    if request.method == "intervals" and request.count:
+        raise click.UsageError("--method intervals takes no --count.")
     if request.count and request.score is not None:
         raise click.UsageError("Give --count or --score, not both.")
     refuse_existing([out / results.RESULT, out / results.PLOT] if out else [], overwrite)

@@ -50,6 +50,8 @@ def review_labels(recording: Recording, reviews: Sequence[Review]) -> tuple[Code
         if (label := _label(review)) is None:
             continue
         first_line, first_sample, last_line, last_sample = review.box
+        if recording.flight and first_line > (last_line := min(last_line, recording.lines - 1)):
+            continue  # the radio told of lines that a power cut or a full disk kept from the flight
         if not (0 <= first_line <= last_line < recording.lines and 0 <= first_sample <= last_sample < labels.shape[1]):
             raise UnsuitableInputError(f"{recording.path}: a review at line {review.line} lies outside it.")
         box = np.s_[first_line : last_line + 1, first_sample : last_sample + 1]

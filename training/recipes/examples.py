@@ -1,6 +1,6 @@
 """The spectra that a model learns from: the samples, their variants, and the starters' knowledge."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +8,7 @@ from sklearn.model_selection import GroupKFold
 
 from training.augmentation.materials import Materials
 from training.augmentation.synthesis import synthesise
+from training.columns import Columns
 from training.fitting.networks import chances
 from training.recipes.recipe import Recipe
 from training.recipes.variation import varied
@@ -29,16 +30,13 @@ MAX_VARIANTS_PER_SAMPLE = 50  # enough for one reviewed false alarm to outweigh 
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class Examples(Columns):
     """In random order, so that the first rows are a fair sample."""
 
     spectra: Floats  # (rows, 60 bands)
     labels: Codes
     folds: Array  # for tuning; a variant is in the fold of its sample
     made: Bools  # from materials, and not from a measured spectrum
-
-    def __getitem__(self, rows: Array | slice) -> "Examples":
-        return Examples(*(getattr(self, column.name)[rows] for column in fields(self)))
 
 
 def examples(samples: Samples, recipe: Recipe) -> Examples:
@@ -67,7 +65,7 @@ def starter_chances(spectra: Floats) -> Floats:
     """(rows, 6 plastics), by the default starter, before it allows for plastic being rare."""
     starter = load_model()
     parts = np.array_split(spectra.astype(np.float32, copy=False), len(spectra) // TILE_PIXELS + 1)
-    scores = np.hstack([(starter.examiner or starter.scorer)(starter.features(part.T)) for part in parts])
+    scores = np.hstack([starter.item_scores(part.T) for part in parts])
     return chances(scores.T)
 
 

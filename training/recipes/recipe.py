@@ -10,6 +10,7 @@ from wrackline.classes import OTHER_PLASTIC, POLYMER_NAMES, is_plastic
 from wrackline.models.features import WHITE_NORMALISATIONS, Normalisation
 
 Case = Literal["all", "polymer", "only"]
+PAPER_BANDS = 30  # where the paper's kappa stops rising
 
 
 class Recipe(BaseModel):

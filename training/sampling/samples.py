@@ -1,13 +1,13 @@
 """Labelled spectra, one a row, wherever they came from."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from training.columns import Columns
 from training.library import LIBRARY_NM, Library
 from wrackline.arrays import Array, Bools, Codes, Floats
 
@@ -15,9 +15,7 @@ UNNAMED = "unnamed plastic"  # the material of an alert that was confirmed witho
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
-    """`samples[rows]` selects some."""
-
+class Samples(Columns):
     spectra: Floats  # (rows, 60 bands), in the source's own unit
     labels: Codes
     measured: Bools  # (rows, 60 bands): those that the row's source really has
@@ -26,16 +24,6 @@ class Samples:
     objects: Array  # a library's object, or a stretch of a cube's pixels of one class
     materials: Array  # a library's finer label; for a pixel, its class
     reflectance: Floats  # (rows, LIBRARY_NM) for a library; NaN for pixels, which hold their light and camera
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def __getitem__(self, rows: Array | slice) -> "Samples":
-        return Samples(*(getattr(self, column.name)[rows] for column in fields(self)))
-
-    @classmethod
-    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
-        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
 
     @classmethod
     def of_library(cls, library: Library, source: str) -> "Samples":

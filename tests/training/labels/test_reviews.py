@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import numpy as np
 import pytest
 
@@ -82,3 +85,13 @@ def test_a_false_alarm_is_learnt_away_and_a_bare_confirmation_renames_nothing(fl
     found = alerts_of(next_day, tmp_path / "m.npz")
     assert [alert.polymer for alert in found] == ["PET", "PP"]
     assert np.allclose([alert.line for alert in found], [alert.line for alert in alerts[1:]], atol=2)
+
+
+def test_reviews_of_lines_that_a_power_cut_lost_do_not_stop_the_others(flown, tmp_path):
+    recording, _, alerts = flown
+    reviews = [review(recording, alert, verdict="confirmed") for alert in alerts]
+    whole, lines = read_layers(recording, reviews).merged(), alerts[-2].line + 1
+    frames = shutil.copytree(recording.path, tmp_path / "cut") / "lines.bil"
+    os.truncate(frames, frames.stat().st_size // recording.lines * lines)
+    cut = read_layers(Recording(tmp_path / "cut"), reviews).merged()
+    assert cut[-1].any() and np.mean(cut != whole[:lines]) < 0.001
