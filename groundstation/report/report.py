@@ -63,10 +63,10 @@ def _context(
 
 
 def _pictures(store: Store, survey: Survey) -> Iterator[tuple[Item, str]]:
-    """Confirmed items first, then the largest."""
+    """Confirmed items first, then the largest. A crop without a colour is a wide guess, and may show people."""
     keys = {key for flight in survey.flights for key in store.pictured(flight.result.key)}
     small = [item for item in survey.items if 0 < (item.alert.length_m or 0) <= MAX_PICTURED_M]
     for item in sorted(small, key=lambda each: (each.review.verdict != "confirmed", -(each.alert.area_m2 or 0))):
-        key = next((each.key for each in item.sightings if each.key in keys), None)
+        key = next((each.key for each in item.sightings if each.key in keys and each.alert.colour), None)
         if key and (picture := store.attachment(key, "picture")):
             yield item, image_uri(picture)

@@ -32,6 +32,7 @@ def store_file(tmp_path_factory):
         put_pass(store, [*alerts, unlocated_alert(40)], name=NAME)
         store.place(FLIGHT, site=NAME)
         store.put_thumbnail(FLIGHT, 10, picture())
+        store.put_thumbnail(FLIGHT, 20, picture())  # without a colour it is a wide crop, which the report leaves out
         review(store, 10, verdict="confirmed", note=NOTE)
         review(store, 15, verdict="not litter")
         review(store, 25, collected=True, checked_polymer="PP")

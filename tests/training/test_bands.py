@@ -114,3 +114,7 @@ def test_the_selection_never_sees_the_spectra_that_score_it(library):
 )
 def test_an_option_that_cannot_apply_is_refused(library, wrackline, options, cause):
     assert cause in wrackline("bands", library, *options, fails=True)
+
+
+def test_a_folder_of_libraries_stands_for_them(library):
+    assert read_inputs([library.parent, library]).samples().digest() == read_inputs([library]).samples().digest()

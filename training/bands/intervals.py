@@ -27,7 +27,7 @@ def candidate_intervals(spectra: Floats, labels: Codes, measured: Bools) -> list
 
 def _split_points(centres_nm: Floats, means: Floats) -> list[float]:
     """The two ends, then the most prominent extremes that leave every interval wide enough."""
-    extremes = []
+    extremes: list[tuple[float, float]] = []
     for mean in savgol_filter(means, SMOOTHING_BANDS, SMOOTHING_ORDER):
         for curve in (mean, -mean):
             peaks, found = find_peaks(curve, prominence=MIN_PROMINENCE)

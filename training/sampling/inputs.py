@@ -2,7 +2,7 @@
 
 import glob
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from wrackline.classes import LABEL_NAMES
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.flights.layout import MANIFEST
 from wrackline.formats.recordings import ReadOptions, Recording
-from wrackline.formats.reviews import read_reviews
+from wrackline.formats.reviews import Review, read_reviews
 
 LIBRARY_SUFFIXES = (".csv", ".tsv", ".txt")
 CUBE_SUFFIXES = (".hdr", ".tif", ".tiff")
@@ -61,13 +61,19 @@ class Inputs:
 def read_inputs(
     paths: Sequence[Path], options: ReadOptions | None = None, pixels_per_class: int = PIXELS_PER_CLASS
 ) -> Inputs:
-    """A `.json` file holds reviews. A folder that is not a flight stands for the labelled cubes and flights in it."""
+    """A `.json` file holds reviews. A folder that is not a flight stands for the labelled inputs in it."""
+    paths = [each for path in paths for each in _or_its_libraries(path)]
     paths = list({path.resolve(): path for path in paths if ".labels." not in path.name}.values())
     review_files = [path for path in paths if path.suffix.lower() == ".json" and path.name != MANIFEST]
     library_files = [path for path in paths if path.suffix.lower() in LIBRARY_SUFFIXES]
     reviews = {path: read_reviews(path) for path in review_files}
     all_reviews = [review for some in reviews.values() for review in some]
-    found = _recordings((path for path in paths if path not in review_files + library_files), options)
+    found = (
+        one
+        for path in paths
+        if path not in review_files + library_files
+        for one in _recordings(path, options, all_reviews)
+    )
     recordings = list({recording.cube.path.resolve(): recording for recording in found}.values())
     if not recordings and not library_files:
         raise UnsuitableInputError("Give at least one labelled cube, flight or spectral library.")
@@ -89,21 +95,33 @@ def read_inputs(
     return Inputs(cubes, [Samples.of_library(read_library(path), name) for path, name in named_files])
 
 
-def _recordings(paths: Iterable[Path], options: ReadOptions | None) -> Iterator[Recording]:
-    for path in paths:
-        if not path.is_dir() or (path / MANIFEST).exists():
-            yield Recording(path, options)
-            continue
-        inside = [
-            each
-            for each in sorted(path.iterdir())
-            if each.suffix.lower() in CUBE_SUFFIXES or (each / MANIFEST).exists()
-        ]
-        patterns = {each: f"{glob.escape(Path(each.stem).stem)}*.labels.*" for each in inside}
-        labelled = [each for each in inside if each.is_dir() or any(path.glob(patterns[each]))]
-        if not (recordings := [one for each in labelled if has_labels(one := Recording(each, options))]):
-            raise UnsuitableInputError(f"{path} is not a flight folder, and holds no labelled cube or flight.")
-        yield from recordings
+def _or_its_libraries(path: Path) -> list[Path]:
+    """Beside cubes or flights, a CSV file is more likely their navigation."""
+    if not _is_collection(path) or _cubes_and_flights(path):
+        return [path]
+    return sorted(each for each in path.iterdir() if each.suffix.lower() == ".csv") or [path]
+
+
+def _recordings(path: Path, options: ReadOptions | None, reviews: Sequence[Review]) -> list[Recording]:
+    if not _is_collection(path):
+        return [Recording(path, options)]
+    likely = (
+        Recording(each, options)
+        for each in _cubes_and_flights(path)
+        if each.is_dir() or any(path.glob(f"{glob.escape(Path(each.stem).stem)}*.labels.*"))
+    )
+    if not (recordings := [one for one in likely if has_labels(one) or reviews_of(one, reviews)]):
+        raise UnsuitableInputError(f"{path} is not a flight folder, and holds no labelled cube or flight.")
+    return recordings
+
+
+def _is_collection(path: Path) -> bool:
+    return path.is_dir() and not (path / MANIFEST).exists()
+
+
+def _cubes_and_flights(folder: Path) -> list[Path]:
+    inside = sorted(folder.iterdir())
+    return [each for each in inside if each.suffix.lower() in CUBE_SUFFIXES or (each / MANIFEST).exists()]
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

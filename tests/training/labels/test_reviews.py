@@ -11,6 +11,8 @@ from simulator.scenes.routes import straight
 from simulator.scenes.scene import Item, Scene
 from simulator.simulation import Simulation
 from training.labels.layers import read_layers
+from training.sampling.inputs import read_inputs
+from wrackline.classes import PP
 from wrackline.detection.alerts import current_alerts
 from wrackline.formats.recordings import Recording
 from wrackline.formats.reviews import Review, write_reviews
@@ -95,3 +97,10 @@ def test_reviews_of_lines_that_a_power_cut_lost_do_not_stop_the_others(flown, tm
     os.truncate(frames, frames.stat().st_size // recording.lines * lines)
     cut = read_layers(Recording(tmp_path / "cut"), reviews).merged()
     assert cut[-1].any() and np.mean(cut != whole[:lines]) < 0.001
+
+
+def test_a_folder_stands_for_its_reviewed_flights_too(flown, tmp_path):
+    recording, _, alerts = flown
+    write_reviews(tmp_path / "reviews.json", [review(recording, alerts[-1], verdict="confirmed", polymer="PP")])
+    [cube] = read_inputs([recording.path.parent, tmp_path / "reviews.json"]).cubes
+    assert (cube.name, list(cube.counts)) == ("flight", [PP])
