@@ -90,7 +90,7 @@ def test_calibration_recovers_the_odds_and_holds_the_false_share():
     log_odds = rng.normal(-2, 3, (20_000, 2))
     cumulative = chances(log_odds).cumsum(axis=1)
     targets = (rng.random((len(log_odds), 1)) > cumulative).sum(axis=1)[:, None] == [0, 1]
-    decision = calibrate(log_odds / 5, log_odds / 5, targets, 0.005)
+    decision = calibrate(log_odds / 5, log_odds / 5, targets, 0.005, 0.01)
     assert decision.gain == pytest.approx(5, rel=0.05)
     passed = logsumexp(decision.gain * log_odds / 5 + decision.offset, axis=1) > decision.item_log_odds
     assert passed[~targets.any(axis=1)].mean() == pytest.approx(0.005, rel=0.1)

@@ -22,7 +22,7 @@ class Spectrometer:
     def draw(cls, rng: np.random.Generator) -> "Spectrometer":
         spacing_nm = rng.choice([5.0, 7.0, 10.0, rng.uniform(5, 20)])
         first_nm = rng.uniform(980, 1055) if rng.random() < 0.2 else 950
-        last_nm = rng.uniform(1635, 1690) if rng.random() < 0.12 else 1715
+        last_nm = rng.uniform(1635, 1690) if rng.random() < 0.25 else 1715
         stated_nm = np.arange(first_nm - rng.uniform(0, spacing_nm), last_nm + spacing_nm / 2, spacing_nm)
         for chance, low_nm, high_nm in (
             (0.2, rng.uniform(1310, 1360), rng.uniform(1420, 1510)),  # products drop the water vapour bands
@@ -69,7 +69,7 @@ def response(draws: Draws) -> Floats:
     shape = draws.normal(0.3) * RAMP - draws.uniform(-0.1, 0.7) * RAMP**2 + draws.curves(100, draws.uniform(0, 0.12))
     cut_on = draws.edge(draws.uniform(860, 975), draws.uniform(5, 25))
     # The band gap sets the edge, earlier in a cooled sensor. Filters and windows give it a knee and a shoulder.
-    end_nm = draws.uniform(1650, 1745)
+    end_nm = 1645 + 100 * draws.uniform(0, 1) ** 1.4
     knee = draws.uniform(0, 0.4) * draws.edge(end_nm - draws.uniform(10, 45), draws.log_uniform(4, 15))
     cut_off = draws.edge(end_nm, -draws.log_uniform(5, 22)) * (1 - draws.sometimes(0.5) * knee)
     return np.asarray(np.exp(shape + ripples(draws, 0.02)) * cut_on * cut_off + 1e-4)

@@ -35,7 +35,7 @@ def sunlight(draws: Draws) -> Floats:
 def lamplight(draws: Draws) -> Floats:
     """A halogen lamp, through up to a few metres of air."""
     planck = (GRID_NM / 1000) ** -5 / np.expm1(SECOND_RADIATION_CONSTANT_NM_K / GRID_NM / draws.uniform(2300, 3400))
-    return planck * np.exp(_to_grid(-draws.log_uniform(0.001, 0.05) * _optical_depths()[0]))
+    return planck * np.exp(_to_grid(-draws.log_uniform(0.003, 0.08) * _optical_depths()[0]))
 
 
 def leftover_light(draws: Draws) -> Floats:

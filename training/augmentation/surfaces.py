@@ -11,9 +11,11 @@ from wrackline.arrays import Codes, Floats
 from wrackline.classes import NO_PLASTIC, OTHER_PLASTIC, PE, PP, PS, PVC
 
 PLASTIC_SHARE = 0.45
-RARER = {PVC: 0.65, OTHER_PLASTIC: 0.55}  # in litter, than each of the other polymers
+RARER = {PVC: 0.65, OTHER_PLASTIC: 0.4}  # in litter, than each of the other polymers
 BAND_DEPTHS = (0.025, 2.5)  # in absorbance: from a carrier bag to a thick clear block
 MAX_WAX = 0.15  # the C-H band that plants may add, as a share of their O-H band
+# A slight droop past 1600 nm is also the end of many cameras' range, so it counts for less than a band near 1200 nm.
+_WORTH = np.where(GRID_NM[IN_BANDS] < 1600, 1, 0.15)
 STEP_NM = float(GRID_NM[1] - GRID_NM[0])
 
 
@@ -39,7 +41,7 @@ def draw_surfaces(materials: Materials, draws: Draws) -> Surfaces:
     rest += _surface_light(draws) * body[:, :60].mean(axis=1, keepdims=True)
 
     absorbed = is_plastic * body * -np.expm1(-absorbance)
-    band_depth = (absorbed[:, IN_BANDS] / (body + rest)[:, IN_BANDS]).max(axis=1)
+    band_depth = (absorbed[:, IN_BANDS] / (body + rest)[:, IN_BANDS] * _WORTH).max(axis=1)
     return Surfaces(body + rest - absorbed, np.where(is_plastic[:, 0], codes, np.uint8(NO_PLASTIC)), band_depth)
 
 

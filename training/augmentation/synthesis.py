@@ -16,7 +16,7 @@ SPECTRA_PER_CAMERA = 500
 MAX_SETTINGS = 20_000  # of light and calibration; they are the slowest part to make, so spectra share them
 SUNLIT_SHARE = 0.65
 # Plastic whose bands are fainter than these is left out, or a model would learn to guess.
-MIN_BAND_DEPTH = 0.012
+MIN_BAND_DEPTH = 0.02
 MIN_DEPTH_TO_NOISE = 1.5
 
 

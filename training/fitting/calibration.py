@@ -7,11 +7,12 @@ from scipy.special import logsumexp
 from wrackline.arrays import Array, Floats
 from wrackline.models.decisions import Decision
 
-PIXELS_PER_FALSE_ITEM = 3  # pixels are only followed up, so this many times more may pass
 CHANCE_LOG_ODDS = 14.0  # a pair of pixels needs 1,000 times the odds of a large item
 
 
-def calibrate(pixel_scores: Floats, item_scores: Floats, targets: Array, false_share: float) -> Decision:
+def calibrate(
+    pixel_scores: Floats, item_scores: Floats, targets: Array, false_share: float, false_pixel_share: float
+) -> Decision:
     """From a model's scores (rows, polymers) on spectra that it was not fitted to; `targets` is True for the polymer.
 
     The gain is that of the best likelihood. The offset then lowers the odds, since plastic is rarer outdoors than
@@ -25,7 +26,7 @@ def calibrate(pixel_scores: Floats, item_scores: Floats, targets: Array, false_s
 
     gain = float(np.exp(minimize(surprise, np.zeros(2), bounds=[(-5, 5), (None, None)]).x[0]))
     offset = -np.quantile(logsumexp(gain * scores[~is_plastic], axis=1), 1 - false_share)
-    pixel_score = np.quantile(pixel_scores[~is_plastic].max(axis=1), 1 - PIXELS_PER_FALSE_ITEM * false_share)
+    pixel_score = np.quantile(pixel_scores[~is_plastic].max(axis=1), 1 - false_pixel_share)
     return Decision(
         gain=gain, offset=offset, pixel_log_odds=gain * pixel_score + offset, chance_log_odds=CHANCE_LOG_ODDS
     )

@@ -1,6 +1,7 @@
 """The recipes of the three starter models."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from training.fitting.reduced import fit_reduced_machines
 from training.library import LIBRARY_NM
 from wrackline.arrays import Floats
 from wrackline.classes import NO_PLASTIC, POLYMER_NAMES
+from wrackline.detection.classifier import DEFAULT_SENSITIVITY
 from wrackline.models import Model
 from wrackline.models.features import Features
 from wrackline.models.scorers import Network, Scorer
@@ -21,9 +23,10 @@ from wrackline.spectra.bands import GOOD_NM, LEVEL_BAND, resampling_matrix
 
 SPECTRA = 1_200_000
 HELD_OUT_SHARE = 0.05  # sets the thresholds
-# Of the augmented non-plastics, which are far harder than real ground. The simpler a model, the more of its errors
-# are on rare camera faults, and the more it can be allowed.
-FALSE_SHARES = {"mlp": 0.01, "svm": 0.015, "lda": 0.03}
+# Of the augmented non-plastics, which are far harder than real ground. The simpler models must pass on more pixels
+# to find as much.
+FALSE_ITEM_SHARE = 0.004
+FALSE_PIXEL_SHARES = {"mlp": 0.004, "svm": 0.03, "lda": 0.03}
 CODES = tuple(POLYMER_NAMES)
 
 EXAMINER_LAYERS, PIXEL_LAYERS = (192, 96, 48), (128, 64)
@@ -32,6 +35,7 @@ MACHINE_ROWS = 250_000
 MACHINE_FEATURES = 24
 MACHINE_VECTORS = 1024
 BOX_CONSTRAINT, GAMMA = 10.0, 0.025
+MARGIN_LOG_ODDS = 3.0  # puts the machines' scores in the examiner's unit, so that sensitivity moves both alike
 TYPICAL_DEPTH = 0.5
 
 
@@ -42,24 +46,33 @@ def build_starters(materials: Materials, count: int = SPECTRA, seed: int = 0) ->
     fitted, held_out = slice(int(count * (1 - HELD_OUT_SHARE))), slice(int(count * (1 - HELD_OUT_SHARE)), None)
     provenance = {"fitted_on": "augmented library spectra", "spectra": count, "seed": seed}
 
-    def finished(features: Features, scorer: Scorer, examiner: Network | None = None) -> Model:
-        rows = feature_rows(features, spectra[held_out])
-        scores = _scores(scorer, rows), _scores(examiner or scorer, rows)
-        decision = calibrate(*scores, targets[held_out], FALSE_SHARES[scorer.kind])
-        return Model(scorer.kind, features, scorer, CODES, decision, examiner, _typical(materials), provenance)
-
     features = whitened(spectra[fitted][codes[fitted] == NO_PLASTIC], "level", range(len(GOOD_NM)))
     rows = feature_rows(features, spectra[fitted])
     examiner = fit_network(rows, targets[fitted], EXAMINER_LAYERS, EXAMINER_EPOCHS * len(rows) // BATCH, seed)
+    item_scores = _scores(examiner, feature_rows(features, spectra[held_out]))
+
+    def finished(own: Features, scorer: Scorer) -> Model:
+        pixel_scores = _scores(scorer, feature_rows(own, spectra[held_out]))
+        shares = FALSE_ITEM_SHARE, FALSE_PIXEL_SHARES[scorer.kind]
+        decision = calibrate(pixel_scores, item_scores, targets[held_out], *shares)
+        model = Model(scorer.kind, own, scorer, CODES, decision, examiner, _typical(materials), provenance)
+        return model if own is features else replace(model, network_features=features)
+
     # The pixel network learns the examiner's odds, which tell it more than the labels do.
     taught = chances(_scores(examiner, rows))
     network = fit_network(rows, taught, PIXEL_LAYERS, PIXEL_EPOCHS * len(rows) // BATCH, seed)
-    yield finished(features, network, examiner)
+    mlp = finished(features, network)
+    yield mlp
 
     some = targets[fitted][:MACHINE_ROWS]
     few = condensed(features, network, MACHINE_FEATURES)
     few_rows = feature_rows(few, spectra[: len(some)])
-    yield finished(few, fit_reduced_machines(few_rows, some, BOX_CONSTRAINT, GAMMA, MACHINE_VECTORS, seed))
+    machines = fit_reduced_machines(few_rows, some, BOX_CONSTRAINT, GAMMA, MACHINE_VECTORS, seed)
+    coefficients, intercepts = machines.coefficients * MARGIN_LOG_ODDS, machines.intercepts * MARGIN_LOG_ODDS
+    svm = finished(few, replace(machines, coefficients=coefficients, intercepts=intercepts))
+    # Alone, the machines take some cameras' long-wave edge for a polymer's, so they see only what the network passes.
+    lift = svm.decision.pixel_threshold(DEFAULT_SENSITIVITY) - mlp.decision.pixel_threshold(DEFAULT_SENSITIVITY)
+    yield replace(svm, screen=Network(network.weights, (*network.biases[:-1], network.biases[-1] + lift)))
     yield finished(features, fit_joint_discriminants(rows[: len(some)], some))
 
 

@@ -57,6 +57,9 @@ class Features:
     def bands_nm(self) -> Floats:
         return GOOD_NM[self.weights.any(axis=0)]
 
+    def arrays(self) -> dict[str, Floats]:
+        return {"weights": self.weights, "offsets": self.offsets}
+
     def __call__(self, spectra: Floats) -> Floats:
         """Features (..., features, pixels) of float32 spectra (..., 60 bands, pixels)."""
         features = np.empty((*spectra.shape[:-2], len(self), spectra.shape[-1]), np.float32)

@@ -1,5 +1,6 @@
 """The model file, and the starter models that ship with the package."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -83,21 +84,26 @@ def _assemble(metadata: _Metadata, arrays: dict[str, Array]) -> Model:
         raise ValueError(f"{min(unknown)!r} is not a known polymer")
     if metadata.wavelengths_nm != GOOD_NM.tolist():
         raise ValueError(f"it is not on the {len(GOOD_NM)} standard bands")
-    parts: dict[str, dict[str, Array]] = {part: {} for part in ("features", "scorer", "examiner", "typical")}
+    parts: dict[str, dict[str, Array]] = defaultdict(dict)
     for full_name, array in arrays.items():
         part, _, name = full_name.partition(".")
         if array.dtype.kind != "f" or not array.size:
             raise ValueError(f"{full_name} is empty, or is not of floating-point numbers")
         if not (np.abs(array) <= np.finfo(np.float32).max).all():
             raise ValueError(f"{full_name} holds a value that is not a finite number")
-        parts.setdefault(part, {})[name] = array.astype(np.float32)
-    weights, offsets = parts["features"]["weights"], parts["features"]["offsets"]
+        parts[part][name] = array.astype(np.float32)
+
+    def features(part: dict[str, Array]) -> Features:
+        return Features(metadata.normalisation, metadata.logarithm, part["weights"], part["offsets"], metadata.polar)
+
     return Model(
         name=metadata.name,
-        features=Features(metadata.normalisation, metadata.logarithm, weights, offsets, metadata.polar),
+        features=features(parts["features"]),
+        network_features=features(parts["network_features"]) if parts["network_features"] else None,
         scorer=KINDS[metadata.kind].from_arrays(parts["scorer"]),
         codes=tuple(POLYMER_CODES[name] for name in metadata.polymers),
         decision=metadata.decision,
+        screen=Network.from_arrays(parts["screen"]) if parts["screen"] else None,
         examiner=Network.from_arrays(parts["examiner"]) if parts["examiner"] else None,
         typical_spectra=parts["typical"],
         provenance=metadata.provenance,
@@ -109,11 +115,11 @@ def _try_out(model: Model) -> None:
     """Parts that do not fit together must fail now, not in flight."""
     if any(spectrum.shape != GOOD_NM.shape for spectrum in model.typical_spectra.values()):
         raise ValueError(f"a typical spectrum does not have {len(GOOD_NM)} bands")
-    features = np.zeros((len(model.features), 2), np.float32)
-    for stage in (model.scorer, model.examiner):
-        try:
-            fits = stage is None or stage(features).shape == (len(model.codes), 2)
-        except (ValueError, IndexError):
-            fits = False
-        if not fits:
-            raise ValueError("the shapes of its arrays do not fit its features and polymers")
+    grey = np.ones((len(GOOD_NM), 2), np.float32)
+    try:
+        model.predict(grey.T)
+        fits = model.scorer(model.features(grey)).shape == model.item_scores(grey).shape == (len(model.codes), 2)
+    except (ValueError, IndexError):
+        fits = False
+    if not fits:
+        raise ValueError("the shapes of its arrays do not fit its features and polymers")

@@ -30,6 +30,8 @@ class Model:
     typical_spectra: dict[str, Floats] = field(default_factory=dict)  # by polymer name: (60 bands,), 1 at 1030 nm
     provenance: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
+    screen: Network | None = None  # a cheap first stage: a pixel that it does not pass is spared the scorer
+    network_features: Features | None = None  # those of the screen and the examiner, if not the scorer's own
 
     @property
     def needs_white(self) -> bool:
@@ -44,7 +46,7 @@ class Model:
             for start in range(0, len(spectra), step):
                 tile = slice(start, start + step)
                 if usable[tile].any():
-                    scores = self.scorer(self.features(spectra[tile]))
+                    scores = self._pixel_scores(spectra[tile], usable[tile], threshold)
                     plastic = (scores.max(axis=1) > threshold) & usable[tile]
                     if plastic.any():
                         classes[tile][plastic] = self._codes[scores.transpose(0, 2, 1)[plastic].argmax(axis=1)]
@@ -53,8 +55,12 @@ class Model:
     def judge(self, spectrum: Floats, pixels: int, sensitivity: float = DEFAULT_SENSITIVITY) -> Verdict:
         """Confirm and name an item from the mean spectrum (60 bands,) of its `pixels` pixels."""
         with np.errstate(all="ignore"):
-            scores = (self.examiner or self.scorer)(self.features(spectrum.astype(np.float32)[:, None]))
+            scores = self.item_scores(spectrum.astype(np.float32)[:, None])
         return self.decision.verdict(scores[:, 0].tolist(), self.codes, pixels, sensitivity)
+
+    def item_scores(self, spectra: Floats) -> Floats:
+        """Scores (polymers, items) of float32 mean spectra (60 bands, items)."""
+        return (self.examiner or self.scorer)((self.network_features or self.features)(spectra))
 
     def predict(self, spectra: Floats, sensitivity: float = DEFAULT_SENSITIVITY) -> Codes:
         """The class of each row of spectra (rows, 60 bands), as single pixels that are all usable."""
@@ -97,8 +103,10 @@ class Model:
 
     def arrays(self) -> dict[str, Array]:
         parts = {
-            "features": {"weights": self.features.weights, "offsets": self.features.offsets},
+            "features": self.features.arrays(),
+            "network_features": self.network_features.arrays() if self.network_features else {},
             "scorer": self.scorer.arrays(),
+            "screen": self.screen.arrays() if self.screen else {},
             "examiner": self.examiner.arrays() if self.examiner else {},
         }
         return {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
@@ -106,3 +114,12 @@ class Model:
     @cached_property
     def _codes(self) -> Codes:
         return np.array(self.codes, np.uint8)
+
+    def _pixel_scores(self, spectra: Floats, usable: Bools, threshold: float) -> Floats:
+        if self.screen is None:
+            return self.scorer(self.features(spectra))
+        suspect = (self.screen((self.network_features or self.features)(spectra)).max(axis=1) > threshold) & usable
+        scores = np.full((len(spectra), len(self.codes), spectra.shape[2]), -np.inf, np.float32)
+        for line in np.flatnonzero(suspect.any(axis=1)):
+            scores[line][:, suspect[line]] = self.scorer(self.features(spectra[line][:, suspect[line]]))
+        return scores

@@ -12,7 +12,7 @@ from wrackline.arrays import Array, Floats
 from wrackline.models.p1ch import P1ch
 
 KERNEL_TILE_VALUES = 65_536  # a tile of kernel values stays in a core's own cache between its three passes
-LEAST_EXPONENT = np.float32(-60)  # far smaller kernel values are denormal, and a hundred times slower
+LEAST_EXPONENT = np.float32(-100)  # far smaller kernel values are denormal, and a hundred times slower
 
 
 class Scorer(Protocol):
@@ -126,7 +126,9 @@ class SupportVectorMachines:
         step = max(64, KERNEL_TILE_VALUES // max(pixels, 1))
         for start in range(0, len(self.vectors), step):
             kernel = self._exponents[start : start + step] @ extended
-            np.exp2(np.maximum(kernel, LEAST_EXPONENT, out=kernel), out=kernel)
+            if not kernel.min() >= LEAST_EXPONENT:  # to look costs far less than to clip
+                kernel.clip(LEAST_EXPONENT, 0, out=kernel)
+            np.exp2(kernel, out=kernel)
             scores += self.coefficients[:, start : start + step] @ kernel
         return scores
 
