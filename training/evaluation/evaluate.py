@@ -66,13 +66,14 @@ def evaluate(
     refuse_existing([out / REPORT, out / SCORES], overwrite)
     recipes = list(dict.fromkeys(recipes or ([] if models else [Recipe()])))
     given = [load_model(model) for model in models]
+    starter = load_model()
     inputs = read_inputs(paths, options, pixels_per_class)
     first = recipes[0] if recipes else Recipe()
     folds = split(inputs, first.seed)
     if recipes:
         inputs.require_two_classes()
         require_two(folds, inputs)
-    contenders = _contenders(inputs, folds, recipes, given)
+    contenders = _contenders(inputs, folds, recipes, given, starter)
     plan = StudyPlan(inputs, folds, first) if study else None
     all_jobs = [job for contender in contenders for job in contender.jobs.values()] + (plan.jobs if plan else [])
     steps = len(all_jobs) + len(folds)
@@ -90,10 +91,9 @@ def evaluate(
             progress(step, steps)
 
     scored = [ModelScores.of(one.name, one.role, one.recipe, one.results) for one in contenders if one.results]
-    starter_digest = load_model().digest
     scores = Scores(
         mean_kappa=scored[0].mean_kappa,
-        starter_mean_kappa=next(one.mean_kappa for one in scored if one.results[0].model_digest == starter_digest),
+        starter_mean_kappa=next(one.mean_kappa for one in scored if one.results[0].model_digest == starter.digest),
         method=_method(inputs, bool(recipes)),
         notes=_notes(inputs, recipes, given),
         models=scored,
@@ -106,10 +106,12 @@ def evaluate(
     return scores
 
 
-def _contenders(inputs: Inputs, folds: list[Fold], recipes: list[Recipe], given: list[Model]) -> list[Contender]:
+def _contenders(
+    inputs: Inputs, folds: list[Fold], recipes: list[Recipe], given: list[Model], starter: Model
+) -> list[Contender]:
     contenders = [Contender(f"new {recipe.title}", "new", recipe) for recipe in recipes]
     contenders += [Contender(model.name, "given", models=dict.fromkeys(folds, model)) for model in given]
-    if (starter := load_model()).digest not in [model.digest for model in given]:
+    if starter.digest not in [model.digest for model in given]:
         contenders.append(Contender("starter", "starter", models=dict.fromkeys(folds, starter)))
     if recipes:
         paper = PAPER_LDA.model_copy(update={"wavelengths_nm": recipes[0].wavelengths_nm, "seed": recipes[0].seed})

@@ -37,6 +37,7 @@ class Job:
             samples.digest(),
             samples.measured.all(axis=0),
         ]
+        described += [load_model().digest] * self.recipe.starter
         described += [column.tolist() for column in (samples.sources, samples.groups, samples.materials)]
         return f"{hashlib.sha256(repr(described).encode()).hexdigest()[:24]}.npz"
 

@@ -11,7 +11,7 @@ import numpy as np
 from training.fitting.distillation import distil
 from training.fitting.machines import fit_discriminants, fit_machines
 from training.fitting.networks import fit_network
-from training.recipes.recipe import Recipe
+from training.recipes.recipe import PAPER_BANDS, Recipe
 from training.recipes.tuning import tune
 from wrackline.arrays import Array, Floats
 from wrackline.errors import UnsuitableInputError
@@ -21,7 +21,6 @@ from wrackline.models.features import Features
 from wrackline.models.scorers import Network, Scorer
 from wrackline.spectra.bands import GOOD_NM
 
-PAPER_BANDS = 30  # where the paper's kappa stops rising
 HIDDEN_LAYERS = (128, 64)
 STEPS = 3000
 MAX_EPOCHS = 200
@@ -30,7 +29,7 @@ MARGIN_LOG_ODDS = 4.0  # what an SVM's margin of 1 is worth
 MAX_PLAIN_ROWS = 20_000  # libsvm's time grows with their square
 MAX_EDITED_ROWS = 8000
 # Plastic is nearly half of the augmented spectra but a small share of any ground, so an item needs long odds.
-CAUTIOUS = Decision(offset=-4.0, pixel_log_odds=-4.0, chance_log_odds=10.0)
+CAUTIOUS = Decision(offset=-5.0, pixel_log_odds=-5.0, chance_log_odds=10.0)
 
 
 @dataclass(frozen=True, eq=False)
