@@ -31,9 +31,9 @@ def validation_materials(data):
     return materials, {material.name for material, shown in zip(materials, visible, strict=True) if shown}
 
 
-def clean_survey(scene, seed, seconds, materials=()):
+def clean_survey(scene, seed, seconds):
     """A site with all its plastic taken away."""
-    simulation = survey(scene, seed, seconds, materials)
+    simulation = survey(scene, seed, seconds)
     scatter = simulation.scene.scatter
     others = tuple(material for material in scatter.materials if not material.is_plastic)
     return replace(simulation, scene=replace(simulation.scene, scatter=replace(scatter, materials=others)))
@@ -68,7 +68,7 @@ def tally_all(simulations, model, detectable=()):
 
 if __name__ == "__main__":
     materials, detectable = validation_materials(SHARED_DATA)
-    sites = [(scene, seed) for scene in ("beach", "grass", "water") for seed in range(10, 16)]
+    sites = [(scene, seed) for scene in ("beach", "grass", "water") for seed in (20, 21)]
     print("littered", tally_all((survey(*site, 60, materials) for site in sites), load_model(), detectable))
-    clean = (clean_survey(*site, 100, library) for site in sites for library in ((), materials))
+    clean = (clean_survey(*site, 560) for site in sites)
     print("clean", tally_all(clean, load_model()))
