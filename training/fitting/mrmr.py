@@ -22,9 +22,8 @@ def mrmr(levels: Array, labels: Array, count: int, criterion: Criterion = "MID")
     if levels.dtype.kind not in "iub":
         raise ValueError("mRMR needs whole numbers; discretise the values first.")
     states = levels - levels.min(axis=0).astype(int)
-    # A row of counts is one matrix product away: (state, band) by row, times row by the other variable's state.
-    one_hot = (np.arange(states.max() + 1)[:, None, None] == states.T).astype(np.float32, order="C")
-    classes = (labels == np.unique(labels)[:, None]).astype(np.float32)
+    one_hot = _bits(np.ascontiguousarray(states.T) == np.arange(states.max() + 1)[:, None, None])
+    classes = _bits(labels == np.unique(labels)[:, None])
     relevance = _information(one_hot, classes)
     redundancy = np.zeros_like(relevance)
     chosen = [int(relevance.argmax())]
@@ -37,10 +36,16 @@ def mrmr(levels: Array, labels: Array, count: int, criterion: Criterion = "MID")
     return chosen
 
 
-def _information(one_hot: Floats, other: Floats) -> Floats:
-    """Mutual information in bits between each band of (states, bands, rows) and one variable (states, rows)."""
-    states, bands, rows = one_hot.shape
-    joint = (one_hot.reshape(-1, rows) @ other.T).reshape(states, bands, -1).astype(float) / rows
+def _bits(flags: Array) -> Array:
+    """The last axis packed 64 rows to a word, so that one AND and one bit count tally 64 rows."""
+    padded = np.pad(flags, [(0, 0)] * (flags.ndim - 1) + [(0, -flags.shape[-1] % 64)])
+    return np.packbits(padded, axis=-1).view(np.uint64)
+
+
+def _information(one_hot: Array, other: Array) -> Floats:
+    """Mutual information in bits between each band of (states, bands, words) and one variable (states, words)."""
+    counts = np.stack([np.bitwise_count(one_hot & state).sum(axis=2, dtype=np.uint32) for state in other], axis=2)
+    joint = counts / counts[:, 0].sum()
     independent = joint.sum(axis=0, keepdims=True) * joint.sum(axis=2, keepdims=True)
     ratio = np.divide(joint, independent, out=np.ones_like(joint), where=joint > 0)
     return np.asarray((joint * np.log2(ratio)).sum(axis=(0, 2)))
