@@ -14,6 +14,7 @@ from tests.fuzzing.targets import GOOD, TARGETS
 from tests.link.field import make_alert
 from wrackline.errors import FormatError
 from wrackline.formats.archives import read_archive, write_archive
+from wrackline.formats.cubes import open_cube
 from wrackline.formats.flights import Flight
 from wrackline.formats.flights.jpegs import JPEG_INDEX_DTYPE
 from wrackline.formats.recordings import Recording
@@ -24,6 +25,7 @@ from wrackline.link.codec import decode, encode
 from wrackline.link.messages import Announcement
 from wrackline.models import load_model
 from wrackline.results.describe import describe
+from wrackline.spectra.bands import GOOD_NM, resampling_matrix
 from wrackline.spectra.profile import load_profile
 
 
@@ -71,6 +73,15 @@ def test_a_projection_named_in_a_windows_code_page(tmp_path):
     header.write_bytes(header.read_bytes() + "map info = {Gauß-Krüger, 1, 1, 0, 0, 1, 1}".encode("cp1252"))
     with pytest.raises(FormatError, match="save its header as UTF-8"):
         describe(header)
+
+
+def test_a_header_with_more_lines_than_any_file(tmp_path):
+    cube = open_cube(write_envi(tmp_path / "a.hdr", np.ones((1, 3, 2), "<u2"), interleave="bsq", lines=10**25))
+    assert cube.read(0, 1).shape == (0, 3, 2)
+
+
+def test_a_band_width_too_large_to_square():
+    assert resampling_matrix(GOOD_NM, fwhm_nm=1e300).sum(axis=1) == pytest.approx(1)
 
 
 def test_a_capture_whose_first_angles_are_not_numbers(tmp_path):

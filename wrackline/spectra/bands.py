@@ -34,7 +34,9 @@ def resampling_matrix(source_nm: Floats, target_nm: Floats = GOOD_NM, fwhm_nm: f
     sorted_nm = source_nm[order] + np.arange(len(order)) * 1e-9  # overlapping detectors may repeat a centre
     if fwhm_nm is None:
         fwhm_nm = float(np.median(np.diff(sorted_nm)))
-    sigma_nm = max(np.sqrt(max(STANDARD_FWHM_NM**2 - fwhm_nm**2, 0)) / FWHM_PER_SIGMA, MIN_BLUR_SIGMA_NM)
+    sigma_nm = max(
+        np.sqrt(STANDARD_FWHM_NM**2 - min(fwhm_nm, STANDARD_FWHM_NM) ** 2) / FWHM_PER_SIGMA, MIN_BLUR_SIGMA_NM
+    )
     offsets = np.linspace(-MAX_BLUR_SIGMAS, MAX_BLUR_SIGMAS, 61)
     blur = np.exp(-0.5 * offsets**2)
     blur /= blur.sum()

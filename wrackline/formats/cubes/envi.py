@@ -22,7 +22,8 @@ class EnviCube(Cube):
     header_offset: int
 
     def read(self, start: int, stop: int) -> Array:
-        lines = max(min(stop, self.lines) - start, 0)
+        if (lines := min(stop, self.lines) - start) <= 0:
+            return np.empty((0, self.bands, self.samples), self.dtype)
         row_bytes = self.samples * self.dtype.itemsize
         with self.data_path.open("rb") as file:
             if self.interleave == "bsq":
