@@ -24,7 +24,8 @@ from benchmarks.harness import SHARED_DATA, Figure, run_command, scratch_folder
 from simulator.recorder import write_flight
 from simulator.simulation import survey
 from tests.browser import LAPTOP, OFFLINE
-from tests.training.sites import seven_sites
+from tests.training.sites import COMMON_NM, seven_sites
+from training.evaluation.evaluate import evaluate
 from training.fitting.mrmr import discretise
 from training.recipes.examples import TUNING_FOLDS
 from training.recipes.jobs import Job, fit_all, workers
@@ -34,7 +35,7 @@ from training.sampling.inputs import read_inputs
 from training.sampling.samples import Samples
 from wrackline.classes import is_plastic
 from wrackline.formats.flights.layout import FRAMES, STAMPS
-from wrackline.spectra.bands import LEVEL_BAND
+from wrackline.spectra.bands import GOOD_NM, LEVEL_BAND
 
 LONG_LINES = 15_000  # 2.5 GB
 LARGE_CUBES = 10
@@ -43,15 +44,24 @@ PAPER_SVM = Recipe(case="all", augment=False, starter=False)
 
 def figures() -> Iterator[Figure]:
     with scratch_folder(4) as folder:
-        yield from protocol(folder)
+        sites = seven_sites(SHARED_DATA, folder)
+        yield from accuracy(sites, folder)
+        yield from protocol(sites)
         flight = long_flight(folder / "long")
         yield from page(flight)
         yield from memory(flight, folder)
 
 
-def protocol(folder: Path) -> Iterator[Figure]:
+def accuracy(sites: list[Path], folder: Path) -> Iterator[Figure]:
+    recipe = Recipe(wavelengths_nm=tuple(GOOD_NM[COMMON_NM[0][0] <= GOOD_NM].tolist()))
+    for model in evaluate(sites, folder / "evaluation", [recipe]).models:
+        goal = 0.88 if model.role == "new" else None
+        yield Figure(f"Mean leave-one-out kappa on 7 sites, {model.name}", model.mean_kappa, "", goal)
+
+
+def protocol(sites: list[Path]) -> Iterator[Figure]:
     """Leave one of seven sites out: mRMR 30, a tuned SVM for all plastics, and kappa on the displaced test set."""
-    inputs = read_inputs(seven_sites(SHARED_DATA, folder))
+    inputs = read_inputs(sites)
     samples, tests = inputs.samples(), [cube.samples()[1] for cube in inputs.cubes]
     folds = [samples.sources != cube.name for cube in inputs.cubes]
     seconds, kappas = {}, {}
