@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pyogrio.raw
-from groundstation.exports.places import write_kml
 from playwright.sync_api import Browser, Page, sync_playwright
 from pydantic_core import to_json
 
 from benchmarks.harness import Figure, race, run_command, scratch_folder
+from groundstation.exports.places import write_kml
 from groundstation.exports.rows import feature_collection, item_row
 from groundstation.exports.tables import write_csv
 from groundstation.plane import Plane

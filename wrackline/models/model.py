@@ -14,7 +14,11 @@ from wrackline.detection.classifier import DEFAULT_SENSITIVITY, Verdict
 from wrackline.models.decisions import Decision
 from wrackline.models.features import WHITE_NORMALISATIONS, Features
 from wrackline.models.scorers import Network, Scorer
+from wrackline.spectra.bands import LEVEL_BAND
 
+# A spectrograph scatters a little of a bright item's light, bands and all, along the whole line. A pixel whose evidence
+# times its brightness is under this share of the line's highest may show no more than that.
+STRAY_LIGHT_SHARE = 0.03
 TILE_PIXELS = 1024  # lines are classified in batches whose layers stay in a core's own cache
 DIGEST_CHARACTERS = 12
 
@@ -39,6 +43,9 @@ class Model:
 
     def classify(self, spectra: Floats, usable: Bools, sensitivity: float = DEFAULT_SENSITIVITY) -> Codes:
         """Classes (lines, samples) of float32 spectra (lines, 60 bands, samples); the strongest score names a pixel."""
+        return self._classes(spectra, usable, sensitivity, STRAY_LIGHT_SHARE)
+
+    def _classes(self, spectra: Floats, usable: Bools, sensitivity: float, stray_share: float) -> Codes:
         classes = np.where(usable, np.uint8(NO_PLASTIC), np.uint8(UNUSABLE))
         threshold = self.decision.pixel_threshold(sensitivity)
         step = max(1, TILE_PIXELS // spectra.shape[-1])
@@ -47,7 +54,9 @@ class Model:
                 tile = slice(start, start + step)
                 if usable[tile].any():
                     scores = self._pixel_scores(spectra[tile], usable[tile], threshold)
-                    plastic = (scores.max(axis=1) > threshold) & usable[tile]
+                    margins = np.where(usable[tile], scores.max(axis=1) - threshold, 0)
+                    signal = np.fmax(margins * spectra[tile, LEVEL_BAND], 0)
+                    plastic = (margins > 0) & (signal >= stray_share * signal.max(axis=1, keepdims=True))
                     if plastic.any():
                         classes[tile][plastic] = self._codes[scores.transpose(0, 2, 1)[plastic].argmax(axis=1)]
         return classes
@@ -67,7 +76,8 @@ class Model:
         classes = np.empty(len(spectra), np.uint8)
         for start in range(0, len(spectra), TILE_PIXELS):
             line = np.ascontiguousarray(spectra[start : start + TILE_PIXELS].T, np.float32)[None]
-            classes[start : start + TILE_PIXELS] = self.classify(line, np.ones_like(line[:, 0], bool), sensitivity)[0]
+            usable = np.ones_like(line[:, 0], bool)
+            classes[start : start + TILE_PIXELS] = self._classes(line, usable, sensitivity, stray_share=0)[0]
         return classes
 
     def describe(self) -> dict[str, Any]:

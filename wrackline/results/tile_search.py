@@ -22,6 +22,10 @@ from wrackline.spectra.frontend import Frontend
 from wrackline.spectra.profile import PIXEL_MAPS
 from wrackline.workers import Workers, thread_count
 
+# A narrower cube may be a camera's own lines, whose stray light is judged whole; in tiles it is judged tile by tile.
+MAX_SLIT_SAMPLES = 1280
+MAX_TILE_ROW_BYTES = 96 * 2**20  # read by lines, a row of tiles must stay in GDAL's cache
+
 
 class _Found(NamedTuple):
     """In one tile, or one part of a large tile."""
@@ -34,12 +38,18 @@ class _Found(NamedTuple):
 
 
 def has_tiles(recording: Recording) -> bool:
-    """Whether the input is a tiled GeoTIFF whose profile treats every column alike."""
+    """Whether the input is a wide tiled GeoTIFF whose profile treats every column alike."""
     cube, profile = recording.cube, recording.profile
     maps = [values for name in PIXEL_MAPS if (values := getattr(profile, name)) is not None]
     alike = profile.lit_samples is None and all(values.shape[-1] == 1 for values in maps)
-    tiled = isinstance(cube, TiffCube) and cube.tile_shape is not None
-    return tiled and alike and profile.shape == (cube.bands, cube.samples)
+    if not isinstance(cube, TiffCube) or cube.tile_shape is None:
+        return False
+    row_bytes = cube.tile_shape[0] * cube.samples * cube.bands * cube.dtype.itemsize
+    return (
+        (cube.samples > MAX_SLIT_SAMPLES or row_bytes > MAX_TILE_ROW_BYTES)
+        and alike
+        and profile.shape == (cube.bands, cube.samples)
+    )
 
 
 class TileSearch(Search):

@@ -96,3 +96,16 @@ def test_loading_a_model_imports_no_training_library():
         "import sys, wrackline.models as m; m.load_model(); print({'sklearn', 'scipy', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_a_trace_of_a_bright_item_on_dark_ground_is_stray_light():
+    model = load_model()
+    bands = model.typical_spectra["PP"]
+    bright, trace, shaded = 100 * bands, 2 * bands**0.2, 12 * bands
+
+    def classes(*pixels):
+        line = np.array(pixels, np.float32).T[None]
+        return model.classify(line, np.ones((1, len(pixels)), bool))[0].tolist()
+
+    assert classes(trace) == [PP]
+    assert classes(bright, trace, shaded) == [PP, 0, PP]

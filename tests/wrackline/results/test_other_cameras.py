@@ -103,7 +103,7 @@ def test_one_line_or_one_sample_is_enough(belt, tmp_path, shape):
         ("flown", write_envi(tmp_path / "a.hdr", values, wavelengths_nm), options),
         ("map", write_geotiff(tmp_path / "a.tif", values, wavelengths_nm, "EPSG:4326", (10, 54), 1e-6), None),
     ):
-        summary = detect(path, tmp_path / name, options=reading)
+        summary = detect(path, tmp_path / name, options=reading, sensitivity=0.7)  # a lone pixel needs long odds
         assert (summary.alerts, summary.located_lines) == (1, shape[0])
         assert (read_classes(tmp_path / name) == PE).all()
 

@@ -9,10 +9,16 @@ from wrackline.formats.cubes import open_cube
 from wrackline.results.detect import detect
 
 
-@pytest.mark.parametrize(("interleave", "part_bytes"), [("pixel", 2**25), ("band", 2**25), ("pixel", 300_000)])
+@pytest.mark.parametrize(
+    ("interleave", "part_bytes", "by_tile"),
+    [("pixel", 2**25, True), ("band", 2**25, True), ("pixel", 300_000, True), ("pixel", 2**25, False)],
+)
 def test_a_sparse_tiled_map_gives_the_same_items_as_one_in_strips(
-    shared_data, tmp_path, monkeypatch, interleave, part_bytes
+    shared_data, tmp_path, monkeypatch, interleave, part_bytes, by_tile
 ):
+    if by_tile:  # as a wide map is; stray light, which would be judged within each tile, is left out of the comparison
+        monkeypatch.setattr("wrackline.results.tile_search.MAX_SLIT_SAMPLES", 0)
+        monkeypatch.setattr("wrackline.models.model.STRAY_LIGHT_SHARE", 0)
     monkeypatch.setattr("wrackline.formats.cubes.geotiff.MAX_TILE_PART_BYTES", part_bytes)
     frames, wavelengths_nm = real_frames(shared_data)
     values = np.zeros((100, 222, 700), np.float32)
