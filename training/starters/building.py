@@ -26,7 +26,7 @@ HELD_OUT_SHARE = 0.05  # sets the thresholds
 # Of the augmented non-plastics, which are far harder than real ground. The simpler models must pass on more pixels
 # to find as much.
 FALSE_ITEM_SHARE = 0.004
-FALSE_PIXEL_SHARES = {"mlp": 0.012, "svm": 0.03, "lda": 0.03}
+FALSE_PIXEL_SHARES = {"mlp": 0.012, "svm": 0.036, "lda": 0.03}
 CODES = tuple(POLYMER_NAMES)
 
 EXAMINER_LAYERS, PIXEL_LAYERS = (192, 96, 48), (128, 64)
