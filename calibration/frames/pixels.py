@@ -53,7 +53,8 @@ def odd_response(signal: Floats, noise: float) -> Bools:
     bright = usual > max(MIN_SIGNAL_TO_NOISE * noise, 1e-9)
     scatter = robust_sd((np.diff(signal, 2) / usual[:, 1:-1])[bright[:, 1:-1]]) / np.sqrt(6)
     # Dust on the slit dims a whole sample, which the flat field corrects.
-    usual = usual * np.ma.median(np.ma.array(signal / usual, mask=~bright), axis=0).filled(1)
+    ignored = np.where(bright.any(axis=0), np.nan, 1)
+    usual = usual * np.nanmedian(np.where(bright, signal / usual, ignored), axis=0)
     limit = max(ODD_SCATTERS * scatter, MIN_ODD_RESPONSE) * usual + OUTLIER_SDS * noise
     return np.asarray(wrong_response(signal, noise) | (bright & (np.abs(signal - usual) > limit)))
 

@@ -7,9 +7,10 @@ estimate and an honest uncertainty.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from calibration.pointing.matching import match_surveyed, number_targets, tightness
 from calibration.pointing.sightings import Sightings
@@ -28,7 +29,7 @@ COARSE_MEMORY_S = 40.0
 MIN_NOISE_M = 0.004
 LINE_GAP_NOISE = 0.025  # of the gap between lines: how well they place the middle of a round target
 SURVEY_SD_M = 0.02
-OUTLIER_SDS = 5.0
+MAX_SURPRISE = 4.0  # standard deviations
 ROUNDS = 5
 
 
@@ -42,6 +43,14 @@ class Adjustment:
     surveyed: int  # targets that were matched to a surveyed place
 
 
+class _Step(NamedTuple):
+    change: Floats  # of the values
+    sds: Floats
+    residuals_m: Floats
+    surprises: Floats
+    surveyed: int
+
+
 def adjust(sightings: Sightings, mount: Mount, surveyed: Floats) -> Adjustment | None:
     """`surveyed` (n, 2) may be empty. None unless some target was seen twice."""
     start = values = _first_guess(sightings, mount)
@@ -52,12 +61,11 @@ def adjust(sightings: Sightings, mount: Mount, surveyed: Floats) -> Adjustment |
         if not kept.any():
             return None
         used, targets = sightings.only(kept), np.unique(clusters[kept], return_inverse=True)[1]
-        change, sds, residuals_m, matched = _step(used, targets, mount, values, start - values, surveyed)
-        values = values + change
+        step = _step(used, targets, mount, values, start - values, surveyed)
+        values = values + step.change
         if attempt:  # the first step is too coarse to tell outliers by
-            distances_m = np.hypot(*residuals_m.T)
-            wanted[kept] = distances_m <= OUTLIER_SDS * max(np.median(distances_m), SURVEY_SD_M)
-    return Adjustment(_mounted(mount, values), CAUTION * sds, used, targets, residuals_m, matched)
+            wanted[kept] = step.surprises <= MAX_SURPRISE * max(float(np.median(step.surprises)), 1)
+    return Adjustment(_mounted(mount, values), CAUTION * step.sds, used, targets, step.residuals_m, step.surveyed)
 
 
 def _mounted(mount: Mount, values: Floats) -> Mount:
@@ -95,13 +103,14 @@ def _step(
     values: Floats,
     to_prior: Floats,
     surveyed: Floats,
-) -> tuple[Floats, Floats, Floats, int]:
-    """One Gauss-Newton step: the change of the values, their uncertainties, the residuals and the surveyed matches."""
+) -> _Step:
+    """One Gauss-Newton step."""
     places, slopes = _slopes(sightings, mount, values)
     membership = np.eye(targets.max() + 1)[targets]
     design = np.hstack([-slopes.reshape(-1, len(values)), np.kron(membership, np.eye(2))])
     roots = (cholesky(each, lower=True) for each in _covariances(sightings, _mounted(mount, values), places))
-    _, rows, wanted = min((_whitened(root, design, places.ravel()) for root in roots), key=lambda each: each[0])
+    fits = ((*_whitened(root, design, places.ravel()), root) for root in roots)
+    _, rows, wanted, root = min(fits, key=lambda each: each[0])
 
     sds, known = np.full(design.shape[1], np.inf), np.zeros(design.shape[1])
     sds[: len(values)], known[: len(values)] = PRIOR_SDS, to_prior
@@ -117,7 +126,17 @@ def _step(
     freedom = max(len(rows) + 2 * len(matches) - design.shape[1], 1)
     excess = max(np.square(wanted - rows @ solution).sum() / freedom, 1)
     residuals_m = (places.ravel() - design @ solution).reshape(-1, 2)
-    return solution[: len(values)], np.sqrt(np.diag(covariance)[: len(values)] * excess), residuals_m, len(matches)
+    value_sds = np.sqrt(np.diag(covariance)[: len(values)] * excess)
+    return _Step(solution[: len(values)], value_sds, residuals_m, _surprises(root, residuals_m), len(matches))
+
+
+def _surprises(root: Floats, residuals_m: Floats) -> Floats:
+    """How many standard deviations each sighting lies from where the others put it.
+
+    A target met while braking or turning is misplaced by less than the navigation errs, so only its neighbours show it.
+    """
+    precision = cho_solve((root, True), np.eye(len(root)))
+    return np.asarray(np.hypot(*(precision @ residuals_m.ravel() / np.sqrt(np.diag(precision))).reshape(-1, 2).T))
 
 
 def _whitened(root: Floats, design: Floats, places: Floats) -> tuple[float, Floats, Floats]:

@@ -125,13 +125,18 @@ def lawnmower(
     return route
 
 
-def crossing_passes(reach_m: float = 3.0, speeds_m_s: Sequence[float] = (1.0, 3.0), height_m: float = 10.0) -> Route:
-    """Over the origin northwards, southwards, eastwards and westwards, at each speed."""
-    route = Route((Waypoint(north_m=-reach_m, up_m=height_m),))
-    for speed_m_s in speeds_m_s:
-        for north_m, east_m in ((reach_m, 0.0), (0.0, reach_m)):
-            route = route.fly_to(-north_m, -east_m, max(speeds_m_s))
-            route = route.fly_to(north_m, east_m, speed_m_s).fly_to(-north_m, -east_m, speed_m_s)
+def crossing_passes(
+    reach_m: float = 3.0, speeds_m_s: Sequence[float] = (1.0, 3.0), height_m: float = 10.0, aside_m: float = 0.0
+) -> Route:
+    """Northwards, southwards, eastwards and westwards, at each speed.
+
+    The origin passes `aside_m` to port in the first round, to starboard in the next, and so on.
+    """
+    route = Route((Waypoint(north_m=-reach_m, east_m=aside_m, up_m=height_m),))
+    for index, speed_m_s in enumerate(speeds_m_s):
+        for heading in (1, -1, 1j, -1j):  # north is real, and east imaginary
+            start, end = (heading * complex(ahead_m, aside_m * (-1) ** index) for ahead_m in (-reach_m, reach_m))
+            route = route.fly_to(start.real, start.imag, max(speeds_m_s)).fly_to(end.real, end.imag, speed_m_s)
     return route
 
 

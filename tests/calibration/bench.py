@@ -72,8 +72,8 @@ def target_field(seed=0, spacing_m=1.1, size_m=0.45):
 
 def guide_flight(sensor, navigation, seed=0):
     """The boresight flight of docs/first-flight.md."""
-    route = crossing_passes(5.5, (1, 4, 4, 4, 4, 4), height_m=20)
-    return Simulation(target_field(seed, 2.4, 0.8), route, sensor, navigation, seed=seed)
+    route = crossing_passes(7, (2, *[5] * 9), height_m=30, aside_m=4)
+    return Simulation(target_field(seed, 4, 1), route, sensor, navigation, seed=seed)
 
 
 class Workbench:

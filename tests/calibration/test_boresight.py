@@ -85,8 +85,7 @@ def test_the_guides_flight_with_good_navigation(fly):
     sensor = Sensor.faulty()
     outcome = calibrate_boresight(Recording(fly(guide_flight(sensor, RTK))))
     angles_deg, fov_deg, offset_s = errors(outcome.profile.mount, sensor)
-    assert outcome.passed and np.abs([*angles_deg[:2], fov_deg]).max() < 0.1 and abs(offset_s) < 0.005
-    assert abs(angles_deg[2]) < 0.15  # three deviations: a narrow swath gives yaw little leverage
+    assert outcome.passed and np.abs([*angles_deg, fov_deg]).max() < 0.1 and abs(offset_s) < 0.005
 
 
 @pytest.mark.system

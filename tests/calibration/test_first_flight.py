@@ -63,7 +63,7 @@ def test_the_guide(wrackline, tmp_path, monkeypatch):
     profile, true = load_profile(state / "profile.npz"), over_targets.profile
     assert profile.bad_pixels[sensor.bad_pixels].mean() >= 0.99
     assert wavelength_error_nm(profile, sensor) < 0.5
-    assert profile.mount.boresight_deg[:2] == pytest.approx(true.mount.boresight_deg[:2], abs=0.1)
+    assert profile.mount.boresight_deg == pytest.approx(true.mount.boresight_deg, abs=0.1)
     assert profile.mount.time_offset_s == pytest.approx(sensor.delay_s, abs=0.005)
     assert profile.rgb.port + profile.rgb.starboard == pytest.approx(true.rgb.port + true.rgb.starboard, abs=0.02)
 

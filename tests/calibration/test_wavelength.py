@@ -63,7 +63,7 @@ def test_a_real_arc(shared_data):
     assert np.abs(errors).max() < 0.5
     assert line_error_pixels(published_nm, 1409.75) > 1
     apart = ((solution.wavelengths_nm - published_nm) / np.gradient(published_nm))[abs(published_nm - 1400) < 300]
-    assert np.sqrt(np.mean(apart**2)) == pytest.approx(1.2, abs=0.1)
+    assert np.sqrt(np.mean(apart**2)) < 1.3  # as documented; the goal of 0.5 is missed
 
 
 def test_real_sunlight_on_a_hillside(shared_data):

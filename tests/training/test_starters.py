@@ -38,7 +38,7 @@ def test_the_default_validates_best_and_the_svm_is_close(library, outcomes):
 
 def test_the_default_finds_and_names_plastics_from_other_instruments(library, outcomes):
     scores = summarise(library.labels, outcomes[DEFAULT_STARTER])
-    assert scores["plastics"]["found"] >= 0.86 and scores["plastics"]["named"] >= 0.945  # the goals are 0.92 and 0.97
+    assert scores["plastics"]["found"] >= 0.87 and scores["plastics"]["named"] >= 0.945  # the goals are 0.92 and 0.97
     assert scores["non_plastics_flagged"] <= 1
     with_bands = shows_bands(library.reflectance, DETECTABLE_DEPTH) & (library.labels <= OTHER_PLASTIC)
     assert (outcomes[DEFAULT_STARTER].classes[with_bands] != NO_PLASTIC).mean() >= 0.9
