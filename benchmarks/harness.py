@@ -1,5 +1,6 @@
 """What every benchmark shares: timing, peak memory, scratch space and the table of results."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -68,6 +69,20 @@ def run_command(arguments: Sequence[object], environment: Mapping[str, str] | No
     ]
     printed = subprocess.check_output(command, env={**os.environ, **(environment or {})}, text=True)
     return CommandCost(*map(float, printed.split()))
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Hides what a peer's compiled code prints."""
+    kept = os.dup(1)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 @contextmanager

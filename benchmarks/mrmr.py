@@ -7,7 +7,7 @@ import pandas as pd
 import pymrmr
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, race
+from benchmarks.harness import Figure, race, silenced
 from training.augmentation.synthesis import synthesise
 from training.fitting.mrmr import discretise, mrmr
 from training.starters.memory import starter_memory
@@ -20,7 +20,7 @@ def figures() -> Iterator[Figure]:
     levels, labels = discretise(spectra), (codes > 0).astype(int)
     table = pd.DataFrame({"class": labels, **{str(band): column for band, column in enumerate(levels.T)}})
     for criterion in ("MID", "MIQ"):
-        with threadpool_limits(1):
+        with threadpool_limits(1), silenced():
             jobs = {
                 "wrackline": partial(mrmr, levels, labels, CHOSEN, criterion),
                 "pymrmr": partial(pymrmr.mRMR, table, criterion, CHOSEN),

@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from benchmarks.harness import SHARED_DATA, Figure, run_command, scratch_folder
+from benchmarks.harness import SHARED_DATA, Figure, run_command, scratch_folder, silenced
 from simulator.recorder import write_flight
 from simulator.simulation import survey
 from tests.browser import LAPTOP, OFFLINE
@@ -90,7 +90,8 @@ def with_peers(samples: Samples, folds: list[np.ndarray], tests: list[Samples]) 
     for rows, test in zip(folds, tests, strict=True):
         values, plastic = levelled(samples[rows]), is_plastic(samples.labels[rows]).astype(int)
         table = pd.DataFrame({"class": plastic, **{str(band): row for band, row in enumerate(discretise(values).T)}})
-        bands = [int(band) for band in pymrmr.mRMR(table, "MID", PAPER_BANDS)]
+        with silenced():
+            bands = [int(band) for band in pymrmr.mRMR(table, "MID", PAPER_BANDS)]
         machine, kappa = make_pipeline(StandardScaler(), SVC()), make_scorer(cohen_kappa_score)
         search = GridSearchCV(machine, grid, scoring=kappa, cv=GroupKFold(TUNING_FOLDS), n_jobs=-1)
         search.fit(values[:, bands], plastic, groups=samples.groups[rows])

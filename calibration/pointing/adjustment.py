@@ -30,6 +30,7 @@ MIN_NOISE_M = 0.004
 LINE_GAP_NOISE = 0.025  # of the gap between lines: how well they place the middle of a round target
 SURVEY_SD_M = 0.02
 MAX_SURPRISE = 4.0  # standard deviations
+MAX_FOV_SD_DEG = 0.3  # with more, errors of GNSS height bias it, and the lens's stated field of view is the better one
 ROUNDS = 5
 
 
@@ -65,6 +66,8 @@ def adjust(sightings: Sightings, mount: Mount, surveyed: Floats) -> Adjustment |
         values = values + step.change
         if attempt:  # the first step is too coarse to tell outliers by
             wanted[kept] = step.surprises <= MAX_SURPRISE * max(float(np.median(step.surprises)), 1)
+    if CAUTION * step.sds[3] > MAX_FOV_SD_DEG:
+        values[3] = mount.fov_deg
     return Adjustment(_mounted(mount, values), CAUTION * step.sds, used, targets, step.residuals_m, step.surveyed)
 
 

@@ -91,7 +91,9 @@ def test_the_guides_flight_with_good_navigation(fly):
 @pytest.mark.system
 def test_plain_gnss_gives_a_rougher_mount_and_says_so(fly):
     sensor = Sensor.faulty(4)
-    outcome = calibrate_boresight(Recording(fly(guide_flight(sensor, VN200, 4))))
+    flight = Recording(fly(guide_flight(sensor, VN200, 4)))
+    outcome = calibrate_boresight(flight)
+    assert outcome.profile.mount.fov_deg == flight.profile.mount.fov_deg
     assert outcome.passed and "of 9 targets" in outcome.summary
     mount = outcome.profile.mount
     angles_deg, _, offset_s = errors(mount, sensor)
