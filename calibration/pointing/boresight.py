@@ -12,6 +12,7 @@ from calibration.pointing.sightings import Sightings, find_sightings
 from wrackline.arrays import Floats
 from wrackline.errors import FormatError, UnsuitableInputError
 from wrackline.formats.recordings import Recording
+from wrackline.formats.user_files.nav_csv import POSITION_SPELLINGS
 from wrackline.formats.user_files.tables import read_table
 from wrackline.geometry.earth import to_ecef
 from wrackline.geometry.mount import Mount
@@ -23,7 +24,6 @@ SAME_COURSE_DEG = 35.0
 MIN_SPEED_RATIO = 1.5
 MIN_PER_SPEED = 3  # sightings
 _BY_EYE = Mount(fov_deg=1)  # its default uncertainties are those that a calibration must beat
-_SPELLINGS = {"latitude": "lat", "lat_deg": "lat", "longitude": "lon", "long": "lon", "lng": "lon", "lon_deg": "lon"}
 
 
 def calibrate_boresight(
@@ -75,7 +75,8 @@ def calibrate_boresight(
 
 def read_targets(path: Path) -> Floats:
     """Latitudes, then longitudes."""
-    table = read_table(path, ("lat", "lon"), _SPELLINGS)
+    aliases = {spelling: name for name, spellings in POSITION_SPELLINGS.items() for spelling in spellings}
+    table = read_table(path, ("lat", "lon"), aliases)
     columns = [table.columns.index(name) for name in ("lat", "lon")]
     places = []
     for line, cells in table.rows():

@@ -13,10 +13,10 @@ from wrackline.geometry.poses import POSE_DTYPE, UNCERTAINTY_FIELDS, Pose
 from wrackline.lines import MAX_UNIX_S
 
 POSE_COLUMNS = ("lat", "lon", "height", "roll", "pitch", "yaw")
+POSITION_SPELLINGS = {"lat": ("latitude", "lat_deg"), "lon": ("longitude", "long", "lng", "lon_deg")}
 _SPELLINGS = {
     "time": ("time_s", "timestamp", "utc", "datetime"),
-    "lat": ("latitude", "lat_deg"),
-    "lon": ("longitude", "long", "lng", "lon_deg"),
+    **POSITION_SPELLINGS,
     "height": ("height_m",),
     "roll": ("roll_deg",),
     "pitch": ("pitch_deg",),
