@@ -36,7 +36,8 @@ def run_peer(runners: list[Callable[[np.ndarray], object]], batches: np.ndarray)
 
 
 def figures() -> Iterator[Figure]:
-    spectra, codes = synthesise(starter_memory(), TRAINING_ROWS + BLOCK_LINES * SAMPLES)
+    made = synthesise(starter_memory(), TRAINING_ROWS + BLOCK_LINES * SAMPLES)
+    spectra, codes = made.spectra, made.codes
     rows = feature_rows(standardised(spectra, "level", range(0, 60, 2)), spectra)
     known, pixels = rows[:TRAINING_ROWS], rows[TRAINING_ROWS:]
     sides = [codes[:TRAINING_ROWS] == code for code in POLYMERS]

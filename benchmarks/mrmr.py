@@ -16,8 +16,8 @@ ROWS, CHOSEN = 6350, 30
 
 
 def figures() -> Iterator[Figure]:
-    spectra, codes = synthesise(starter_memory(), ROWS)
-    levels, labels = discretise(spectra), (codes > 0).astype(int)
+    made = synthesise(starter_memory(), ROWS)
+    levels, labels = discretise(made.spectra), (made.codes > 0).astype(int)
     table = pd.DataFrame({"class": labels, **{str(band): column for band, column in enumerate(levels.T)}})
     for criterion in ("MID", "MIQ"):
         with threadpool_limits(1), silenced():

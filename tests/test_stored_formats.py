@@ -1,4 +1,4 @@
-"""Files as version 1 wrote them still give the same values. See tests/fixtures/README.md."""
+"""Files as each version wrote them still give the same values. See tests/fixtures/README.md."""
 
 import shutil
 from pathlib import Path
@@ -97,6 +97,13 @@ def test_a_model(old, kind, scores):
     slope = np.linspace(1, 0.8, 60, dtype=np.float32)[:, None]
     assert model.scorer(model.features(slope))[:, 0] == pytest.approx(scores, rel=1e-3)
     assert model.predict(model.typical_spectra["PE"][None]) == model.judge(model.typical_spectra["PE"], 20).code == PE
+
+
+def test_a_model_that_reads_surroundings():
+    model = load_model(Path(__file__).parent / "fixtures" / "v2" / "model.npz")
+    slope, flat = np.linspace(1, 0.8, 60, dtype=np.float32)[:, None], np.ones(60, np.float32)
+    assert model.item_scores(slope)[:, 0] == pytest.approx((-3.1496, -2.3193), rel=1e-3)
+    assert model.item_scores(slope, flat)[:, 0] == pytest.approx((-4.9707, -3.9584), rel=1e-3)
 
 
 def test_labels_and_reviews(old, flight):

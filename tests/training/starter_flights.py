@@ -1,4 +1,4 @@
-"""Simulated flights over the validation spectra. Run as a module, it prints the model card's figures."""
+"""The validation spectra in flights and harder settings. Run as a module, it prints the model card's figures."""
 
 import tempfile
 from collections import Counter
@@ -13,7 +13,9 @@ from simulator.simulation import survey
 from simulator.truth import compare, read_truth
 from tests.conftest import SHARED_DATA
 from training.augmentation.materials import shows_bands
-from training.starters.validation import validation_library
+from training.augmentation.water import WATER_PER_MM
+from training.starters.sources import training_library
+from training.starters.validation import search_patches, summarise, sunlit, validation_library
 from wrackline.classes import POLYMER_NAMES
 from wrackline.formats.recordings import Recording
 from wrackline.models import load_model
@@ -21,6 +23,28 @@ from wrackline.results.search import Search
 
 MIN_ITEM_M = 0.05
 DETECTABLE_DEPTH = 0.05  # of the deepest band; the scanner's own noise reaches 0.04 on black plastics
+
+
+class WithoutSurroundings:
+    """A model in a scene where it never sees bare ground."""
+
+    def __init__(self, model):
+        self._model = model
+
+    def __getattr__(self, name):
+        return getattr(self._model, name)
+
+    def bare(self, spectra, usable, surroundings):
+        return np.zeros_like(usable)
+
+
+def harder_settings(data):
+    """The validation spectra as they are, wet, and mostly hidden by sand."""
+    library, known = validation_library(data), training_library(data)
+    shapes = library.reflectance / library.reflectance.mean(axis=1, keepdims=True)
+    sand = known.reflectance[known.materials == "sand"][0]
+    wet, sandy = shapes * np.exp(-0.5 * WATER_PER_MM) + 0.03, 0.4 * shapes + 0.6 * sand / sand.mean()
+    return {"dry": library, "wet": replace(library, reflectance=wet), "sandy": replace(library, reflectance=sandy)}
 
 
 def validation_materials(data):
@@ -67,6 +91,10 @@ def tally_all(simulations, model, detectable=()):
 
 
 if __name__ == "__main__":
+    for setting, library in harder_settings(SHARED_DATA).items():
+        for seen, model in {"with": load_model(), "without": WithoutSurroundings(load_model())}.items():
+            scores = summarise(library.labels, search_patches(model, sunlit(library)))
+            print(setting, seen, "surroundings", scores["plastics"], scores["non_plastics_flagged"])
     materials, detectable = validation_materials(SHARED_DATA)
     sites = [(scene, seed) for scene in ("beach", "grass", "water") for seed in (20, 21)]
     print("littered", tally_all((survey(*site, 60, materials) for site in sites), load_model(), detectable))

@@ -23,7 +23,8 @@ POLYMERS = (1, 2, 3, 4, 5)
 
 @pytest.fixture(scope="module")
 def spectra():
-    return synthesise(starter_memory(), 2000)
+    made = synthesise(starter_memory(), 2000)
+    return made.spectra, made.codes
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 import torch
 
+from training.augmentation.synthesis import synthesise
 from training.fitting import distillation
 from training.fitting.p1ch import Net, fit_p1ch, learning_rate
+from training.fitting.preprocessing import feature_rows, score_rows
 from training.library import read_library
+from training.starters.memory import starter_memory
 from wrackline.models import load_model
 
 
@@ -54,5 +57,17 @@ def test_any_model_can_be_distilled(shared_data, monkeypatch):
     spectra = read_library(shared_data / "spectra/validate/plastic-scanner.csv").on_bands()
     teacher = load_model("svm")
     student = distillation.distil(teacher, spectra[::2])
-    assert student.scorer.kind == "mlp"
+    assert student.scorer.kind == "mlp" and student.features.contrast is None
     assert (student.predict(spectra[1::2]) == teacher.predict(spectra[1::2])).mean() > 0.9
+
+
+def test_a_pupil_learns_its_teachers_use_of_surroundings(monkeypatch):
+    monkeypatch.setattr(distillation, "STEPS", 1500)
+    monkeypatch.setattr(distillation, "BLENDED_ROWS", 2000)
+    made, teacher = synthesise(starter_memory(), 14_000), load_model()
+    student = distillation.distil(teacher, made.spectra[2000:], surroundings=made.surroundings[2000:])
+    rows = feature_rows(teacher.features, made.spectra[:2000], made.surroundings[:2000])
+    taught, said = (
+        score_rows(each.scorer, rows).max(axis=1) > each.decision.item_threshold for each in (teacher, student)
+    )
+    assert student.features.contrast is not None and (said == taught).mean() > 0.9

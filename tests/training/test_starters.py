@@ -5,14 +5,21 @@ import pytest
 from click.testing import CliRunner
 
 from simulator.simulation import survey
-from tests.training.starter_flights import DETECTABLE_DEPTH, clean_survey, tally_all, validation_materials
+from tests.training.starter_flights import (
+    DETECTABLE_DEPTH,
+    WithoutSurroundings,
+    clean_survey,
+    tally_all,
+    validation_materials,
+)
 from training.augmentation.materials import Materials, shows_bands
 from training.augmentation.synthesis import synthesise
+from training.library import LIBRARY_NM
 from training.starters.__main__ import main
 from training.starters.memory import starter_memory
 from training.starters.sources import training_library
 from training.starters.validation import search_patches, summarise, sunlit, validation_library
-from wrackline.classes import NO_PLASTIC, OTHER_PLASTIC
+from wrackline.classes import NO_PLASTIC, OTHER_PLASTIC, PVC
 from wrackline.models import DEFAULT_STARTER, STARTERS, load_model
 
 SCENES = ("beach", "grass", "water")
@@ -38,10 +45,24 @@ def test_the_default_validates_best_and_the_svm_is_close(library, outcomes):
 
 def test_the_default_finds_and_names_plastics_from_other_instruments(library, outcomes):
     scores = summarise(library.labels, outcomes[DEFAULT_STARTER])
-    assert scores["plastics"]["found"] >= 0.87 and scores["plastics"]["named"] >= 0.945  # the goals are 0.92 and 0.97
+    assert scores["plastics"]["found"] >= 0.92 and scores["plastics"]["named"] >= 0.97
+    assert scores["PVC"]["found"] >= 0.55  # the goal is 0.75; the next test shows what stands in its way
     assert scores["non_plastics_flagged"] <= 1
     with_bands = shows_bands(library.reflectance, DETECTABLE_DEPTH) & (library.labels <= OTHER_PLASTIC)
-    assert (outcomes[DEFAULT_STARTER].classes[with_bands] != NO_PLASTIC).mean() >= 0.9
+    assert (outcomes[DEFAULT_STARTER].classes[with_bands] != NO_PLASTIC).mean() >= 0.95
+
+
+def test_a_third_of_the_pvc_has_fainter_bands_than_most_that_is_not_plastic(library):
+    near_1200 = np.abs(LIBRARY_NM - 1196) <= 8
+    logarithm = np.log(library.reflectance)
+    beside = (logarithm[:, np.roll(near_1200, -15)] + logarithm[:, np.roll(near_1200, 15)]) / 2
+    depths = (beside - logarithm[:, near_1200]).mean(axis=1)
+    assert (depths[library.labels == PVC] < np.median(depths[library.labels > OTHER_PLASTIC])).mean() > 0.25
+
+
+def test_without_surroundings_most_is_still_found(library):
+    scores = summarise(library.labels, search_patches(WithoutSurroundings(load_model()), sunlit(library)))
+    assert scores["plastics"]["found"] >= 0.87 and scores["non_plastics_flagged"] <= 1
 
 
 def test_confidence_is_the_share_of_alerts_that_are_right(library, outcomes):
@@ -62,10 +83,10 @@ def test_black_plastics_and_oil_are_not_taught(shared_data):
 
 
 def test_the_memory_alone_gives_spectra_that_the_starter_recognises():
-    spectra, codes = synthesise(starter_memory(), 3000, seed=1)
-    np.testing.assert_array_equal(synthesise(starter_memory(), 3000, seed=1)[0], spectra)
-    said = load_model().predict(spectra)
-    assert set(codes) == set(range(7)) and (said == codes)[said != NO_PLASTIC].mean() > 0.85
+    made = synthesise(starter_memory(), 3000, seed=1)
+    np.testing.assert_array_equal(synthesise(starter_memory(), 3000, seed=1).spectra, made.spectra)
+    said = load_model().predict(made.spectra, sensitivity=0.25)
+    assert set(made.codes) == set(range(7)) and (said == made.codes)[said != NO_PLASTIC].mean() > 0.85
 
 
 @pytest.mark.system
@@ -84,8 +105,9 @@ def test_the_rebuild_repeats_with_its_seed_and_overwrites_nothing(shared_data, t
 @pytest.mark.system
 def test_simulated_flights_find_the_validation_spectra(shared_data):
     materials, detectable = validation_materials(shared_data)
-    total = tally_all((survey(scene, 20, 60, materials) for scene in SCENES), load_model(), detectable)
-    assert total["found"] > 40 and total["found"] >= 0.72 * (total["found"] + total["missed"])  # the goal is 0.95
+    flights = (survey(scene, seed, 60, materials) for scene in SCENES for seed in (20, 21))
+    total = tally_all(flights, load_model(), detectable)
+    assert total["found"] > 100 and total["found"] >= 0.95 * (total["found"] + total["missed"])
 
 
 @pytest.mark.system

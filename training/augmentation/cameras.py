@@ -8,8 +8,21 @@ from training.augmentation.draws import GRID_NM, RAMP, Draws
 from wrackline.arrays import Floats
 from wrackline.spectra.bands import FWHM_PER_SIGMA, GOOD_NM, resampling_matrix
 
-SIGNAL_TO_NOISE = (8, 6000)  # in a standard band: from the dimmest usable pixel to the mean of a large item
 WAVELENGTH_ERRORS_NM = (1.5, 1.5, 2.0, 2.5, 4.5)  # sigmas; lamplight and reflectance cannot be corrected by the sun
+
+
+@dataclass(frozen=True, eq=False)
+class Faults:
+    """What stays the same down a column, and so does not average out over an item. Rows are in the camera's bands."""
+
+    shared_gain: Floats  # with all other columns
+    own_gain: Floats | float
+    dark: Floats  # in units of the signal: a level that was guessed, or never taken off
+    full_well: Floats | None = None  # in units of the highest signal
+
+    def elsewhere(self, draws: Draws) -> "Faults":
+        """In the mean of other columns, which are brighter or darker."""
+        return Faults(self.shared_gain, 1.0, self.dark * np.exp(draws.normal(0.7)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,30 +51,37 @@ class Spectrometer:
         passbands /= passbands.sum(axis=0)
         return cls(stated_nm, passbands.astype(np.float32), resampling_matrix(stated_nm).T.astype(np.float32))
 
-    def measure(self, light: Floats, reflectance: Floats, divisor: Floats, draws: Draws) -> tuple[Floats, Floats]:
-        """Spectra on the 60 bands and the signal-to-noise of each. `divisor` is what calibration divides by."""
-        signal = (light * reflectance) @ self.passbands
+    def measure(self, seen: Floats, divisor: Floats, faults: Faults, signal_to_noise: Floats, draws: Draws) -> Floats:
+        """Spectra on the 60 bands, of the light `seen`. `divisor` is what calibration divides by."""
+        signal = seen @ self.passbands
+        if faults.full_well is not None:
+            filled = np.square(np.square(signal / (signal.max(axis=1, keepdims=True) * faults.full_well)))
+            signal /= np.sqrt(np.sqrt(np.sqrt(1 + filled * filled + 1e-6)))
         level = (signal @ self.resampling).mean(axis=1, keepdims=True)
-        signal = signal / level * self._gain_errors(draws) + _dark_error(draws)
-        signal_to_noise = np.sqrt(draws.log_uniform(*SIGNAL_TO_NOISE) * draws.log_uniform(*SIGNAL_TO_NOISE))
+        signal = signal / level * faults.shared_gain * faults.own_gain + faults.dark
         shot_share = draws.uniform(0, 1)
         noise = np.sqrt(1 - shot_share + shot_share * np.abs(signal)) / signal_to_noise
         noise /= np.linalg.norm(self.resampling[:, len(GOOD_NM) // 2])
         signal += draws.normal(noise, len(self.stated_nm))
-        return (signal / (divisor @ self.passbands)) @ self.resampling, signal_to_noise[:, 0]
+        return np.asarray((signal / (divisor @ self.passbands)) @ self.resampling)
 
-    def _gain_errors(self, draws: Draws) -> Floats:
-        """What stays the same down a column, and so does not average out over an item."""
+    def faults(self, draws: Draws) -> Faults:
         stated_nm = self.stated_nm.astype(np.float32)
         stripes = draws.normal(draws.sometimes(0.4) * draws.log_uniform(0.0005, 0.015), len(stated_nm))
         # Two detectors, or two filters, meet in a step or a narrow bump.
         from_seam_nm = stated_nm - draws.uniform(980, 1680)
-        seam = np.where(draws.sometimes(0.7), from_seam_nm > 0, 1 / (1 + (from_seam_nm / draws.uniform(5, 15)) ** 4))
-        seam = np.exp(seam * draws.sometimes(0.12) * draws.normal(draws.log_uniform(0.01, 0.15)))
+        bump = 1 / (1 + np.square(np.square(from_seam_nm / draws.uniform(5, 15))))
+        seam = np.where(draws.sometimes(0.7), from_seam_nm > 0, bump)
+        seam *= draws.sometimes(0.12) * draws.normal(draws.log_uniform(0.01, 0.15))
         # A finer camera's dead or hot pixel is only a part of one of these bands.
         faulty = np.arange(len(stated_nm)) == draws.rows(np.arange(len(stated_nm)))[:, None]
         fault = draws.sometimes(0.07) * draws.log_uniform(0.03, 1) * (2 * draws.sometimes(0.35) - 1)
-        return np.asarray(seam * (1 + stripes + faulty * fault))
+        shared = draws.sometimes(0.3) * stripes + draws.sometimes(0.7) * seam
+        dark = draws.sometimes(0.3) * draws.normal(draws.log_uniform(0.003, 0.06))
+        dark += draws.sometimes(0.08) * draws.log_uniform(0.05, 3)
+        # A nearly full detector flattens the brightest bands before any of them reads as saturated.
+        full_well = np.where(draws.sometimes(0.08), draws.uniform(0.7, 1.3), np.float32(3))
+        return Faults(np.exp(shared), np.exp(stripes + seam - shared) * (1 + faulty * fault), dark, full_well)
 
 
 def response(draws: Draws) -> Floats:
@@ -80,9 +100,3 @@ def ripples(draws: Draws, largest: float) -> Floats:
     fringes = np.sin(2 * np.pi * (GRID_NM / draws.log_uniform(30, 200) + draws.uniform(0, 1)))
     size = draws.log_uniform(largest / 50, largest)
     return size * (draws.curves(45, 1) + draws.curves(15, 0.25) + draws.sometimes(0.2) * draws.uniform(0, 1) * fringes)
-
-
-def _dark_error(draws: Draws) -> Floats:
-    """In units of the signal: a dark level that was guessed, or never taken off."""
-    guessed = draws.sometimes(0.3) * draws.normal(draws.log_uniform(0.003, 0.06))
-    return guessed + draws.sometimes(0.08) * draws.log_uniform(0.05, 3)

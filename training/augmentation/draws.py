@@ -8,6 +8,7 @@ from training.library import LIBRARY_NM
 from wrackline.arrays import Array, Floats
 
 GRID_NM = LIBRARY_NM.astype(np.float32)
+STEP_NM = float(GRID_NM[1] - GRID_NM[0])
 RAMP = (GRID_NM - 1330) / 350  # -1 to 1 over the bands in use
 
 

@@ -47,6 +47,14 @@ def leftover_light(draws: Draws) -> Floats:
     return np.asarray(np.exp(error.clip(-0.7, 0.7)), np.float32)
 
 
+def change_of_light(draws: Draws) -> Floats:
+    """From a pixel to its surroundings: one of them may lie in shade or under a cloud, or be seen through more air."""
+    skylight = draws.sometimes(0.3) * draws.normal(1)
+    cloud_mm = draws.sometimes(0.15) * draws.normal(0.15)
+    air = np.where(draws.sometimes(0.25), leftover_light(draws), 1)
+    return np.asarray(air * (GRID_NM / 1000) ** skylight * np.exp(cloud_mm * WATER_PER_MM), np.float32)
+
+
 def _through_air(draws: Draws, vapour: Floats) -> Floats:
     """`vapour` is in multiples of the reference's 1.4 cm at air mass 1.5."""
     wet, *dry = _optical_depths()

@@ -1,15 +1,18 @@
 """What augmentation draws on: each plastic's absorption bands, and the reflectance of all that is not plastic."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.ndimage import gaussian_filter1d
 
+from training.augmentation.draws import STEP_NM
 from training.library import LIBRARY_NM, Library
 from wrackline.arrays import Array, Bools, Codes, Floats
-from wrackline.classes import POLYMER_NAMES
+from wrackline.classes import PE, POLYMER_NAMES, PP, PS, PVC
 from wrackline.formats.user_files.tables import read_table
 
 BASELINE_NM = (1070, 1300)  # polymers are nearly clear here
@@ -18,6 +21,7 @@ IN_BANDS = ((LIBRARY_NM >= 1120) & (LIBRARY_NM <= 1230)) | ((LIBRARY_NM >= 1640)
 MIN_SOURCE_DEPTH = 0.03  # a fainter band, as of a black plastic, is too close to its source's noise to be scaled up
 SHOULDER_STEPS = 15  # of the grid: 60 nm from its centre, a band has ended
 MIN_REFLECTANCE = 0.002
+RESIN_BLURS_NM = (6.0, 14.0)  # sigmas
 CLEAR_BELOW_NM = 1090  # published optical constants are only noise here
 
 
@@ -46,10 +50,24 @@ class Materials:
             _balanced(rest.materials),
         )
 
+    @cached_property
+    def chains(self) -> Floats:
+        """The absorbance of plain hydrocarbon chains."""
+        return self.absorbance[np.isin(self.polymers, (PE, PP))]
+
+    @cached_property
+    def resins(self) -> Floats:
+        """Nature's hydrocarbons mix the C-H groups of these polymers, in so many settings that their bands blur."""
+        means = [self.mean_absorbance(code) for code in (PE, PP, PVC, PS) if code in self.polymers]
+        blurred = [gaussian_filter1d(mean, nm / STEP_NM, mode="nearest") for mean in means for nm in RESIN_BLURS_NM]
+        return np.array(blurred or [0 * LIBRARY_NM], np.float32)
+
+    def mean_absorbance(self, code: int) -> Floats:
+        rows = self.polymers == code
+        return np.asarray(np.average(self.absorbance[rows], axis=0, weights=self.polymer_weights[rows]))
+
     def __add__(self, other: "Materials") -> "Materials":
-        return Materials(
-            *(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        return Materials(*map(np.concatenate, zip(astuple(self), astuple(other), strict=True)))
 
     def with_polymer(self, absorbance: Floats, code: int, weight: float) -> "Materials":
         """Add rows of absorbance, in any unit, which together are drawn as often as `weight` single spectra."""

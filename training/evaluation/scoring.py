@@ -94,9 +94,10 @@ def _line_ms(model: Model, samples: Samples) -> float:
     """The best of several times, on a line made of the samples: about half plastic, which is the slow case."""
     rows = np.linspace(0, len(samples) - 1, LINE_PIXELS).astype(int)
     line, usable = np.ascontiguousarray(samples.spectra[rows].T)[None], np.ones((1, LINE_PIXELS), bool)
+    surroundings = samples.spectra[samples.labels.argmax()]  # background, if there is any
     times_s = []
     for _ in range(TIMING_ROUNDS):
         start = time.perf_counter()
-        model.classify(line, usable)
+        model.classify(line, usable, surroundings=surroundings)
         times_s.append(time.perf_counter() - start)
     return 1000 * min(times_s)

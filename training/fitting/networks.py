@@ -12,28 +12,37 @@ from wrackline.models.scorers import Network
 
 BATCH = 512
 LEARNING_RATE = 4e-3
-WEIGHT_DECAY = 0.02
+WEIGHT_DECAY = 0.04
 MOMENTUM, SQUARES_MOMENTUM = 0.9, 0.99
 WARM_UP_SHARE = 0.03
 
 
-def fit_network(features: Floats, targets: Array, hidden: tuple[int, ...], steps: int, seed: int = 0) -> Network:
+def fit_network(
+    features: Floats, targets: Array, hidden: tuple[int, ...], steps: int, seed: int = 0, rate: float = LEARNING_RATE
+) -> Network:
     """`features` is (rows, features). `targets` (rows, polymers) holds each polymer's chance; the rest is no plastic.
 
     The network's scores are the log-odds of each polymer against no plastic.
     """
-    rng = np.random.default_rng(seed)
-    sizes = [features.shape[1], *hidden, targets.shape[1]]
+    rng, sizes = np.random.default_rng([seed, 1]), [features.shape[1], *hidden, targets.shape[1]]
+    weights = tuple(rng.normal(0, inputs**-0.5, (outputs, inputs)) for inputs, outputs in pairwise(sizes))
+    return refit_network(Network(weights, tuple(map(np.zeros, sizes[1:]))), features, targets, steps, seed, rate)
+
+
+def refit_network(start: Network, features: Floats, targets: Array, steps: int, seed: int, peak_rate: float) -> Network:
+    """Go on from a network's present weights."""
+    rng, sizes = np.random.default_rng(seed), [features.shape[1], *map(len, start.biases)]
+    features, targets = map(np.ascontiguousarray, (features, targets))  # or `take` would copy them at every step
     # One flat vector holds all layers, so that a step of Adam is a few large operations.
     values, gradient, mean, squares = np.zeros((4, sum((a + 1) * b for a, b in pairwise(sizes))), np.float32)
     layers, slopes = _as_layers(values, sizes), _as_layers(gradient, sizes)
-    for layer in layers:
-        layer[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape)
+    for layer, weights, biases in zip(layers, start.weights, start.biases, strict=True):
+        layer[:-1], layer[-1] = weights.T, biases
     for step in range(1, steps + 1):
         rows = rng.integers(len(features), size=BATCH)
-        _backpropagate(layers, slopes, features.take(rows, axis=0), targets.take(rows, axis=0))
+        _backpropagate(layers, slopes, features.take(rows, axis=0).astype(np.float32), targets.take(rows, axis=0))
         done = step / steps
-        rate = LEARNING_RATE * min(done / WARM_UP_SHARE, 1) * float(1 + np.cos(np.pi * done)) / 2
+        rate = peak_rate * min(done / WARM_UP_SHARE, 1) * float(1 + np.cos(np.pi * done)) / 2
         gradient += 1e-12  # a dead unit's averages would otherwise decay into slow denormal numbers
         mean += (1 - MOMENTUM) * (gradient - mean)
         squares += (1 - SQUARES_MOMENTUM) * (gradient * gradient - squares)

@@ -8,6 +8,7 @@ from training.sampling.reader import SpectraReader
 from wrackline.arrays import Bools, Codes
 from wrackline.classes import NON_PLASTIC, OTHER_PLASTIC, POLYMER_CODES, is_plastic
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY
+from wrackline.detection.surroundings import Surroundings
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.recordings import Recording
 from wrackline.formats.reviews import Review, cube_id
@@ -64,5 +65,8 @@ def review_labels(recording: Recording, reviews: Sequence[Review]) -> tuple[Code
 
 
 def _marked(reader: SpectraReader, model: Model, sensitivity: float, lines: range) -> Bools:
-    classes = [model.classify(spectra, usable_pixels(spectra), sensitivity) for _, spectra in reader.blocks(lines)]
+    surroundings, classes = Surroundings(model), []
+    for _, spectra in reader.blocks(lines):
+        surroundings.add(spectra[0])
+        classes.append(model.classify(spectra, usable_pixels(spectra), sensitivity, surroundings.spectrum))
     return is_plastic(np.concatenate(classes))

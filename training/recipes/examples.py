@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 
 from training.augmentation.materials import Materials
-from training.augmentation.synthesis import synthesise
+from training.augmentation.synthesis import Synthetic, synthesise
 from training.columns import Columns
 from training.fitting.networks import chances
+from training.fitting.preprocessing import feature_rows, score_rows
 from training.recipes.recipe import Recipe
 from training.recipes.variation import varied
 from training.sampling.folds import deal
@@ -18,7 +19,6 @@ from training.starters.memory import starter_memory
 from wrackline.arrays import Array, Bools, Codes, Floats
 from wrackline.classes import BACKGROUND, NO_PLASTIC, NON_PLASTIC, PET, is_plastic
 from wrackline.models import load_model
-from wrackline.models.model import TILE_PIXELS
 from wrackline.spectra.bands import LEVEL_BAND
 
 TUNING_FOLDS = 3
@@ -34,6 +34,7 @@ class Examples(Columns):
     """In random order, so that the first rows are a fair sample."""
 
     spectra: Floats  # (rows, 60 bands)
+    surroundings: Floats  # like the spectra; NaN for a row that has none
     labels: Codes
     folds: Array  # for tuning; a variant is in the fold of its sample
     made: Bools  # from materials, and not from a measured spectrum
@@ -45,28 +46,27 @@ def examples(samples: Samples, recipe: Recipe) -> Examples:
         samples = samples[~_stray_plastic(samples)]
     folds = _tuning_folds(samples, recipe.seed)
     labels = _named_by_starter(samples) if recipe.starter else samples.labels
-    parts = [(samples.spectra, labels, folds)]
+    parts = [(samples.spectra, samples.surroundings, labels, folds)]
     if recipe.augment:
         rows = np.resize(rng.permutation(len(samples)), min(MAX_VARIANTS, MAX_VARIANTS_PER_SAMPLE * len(samples)))
         # Plastic with hardly any bands, mixed with ground, would teach that the ground is plastic.
         faint = is_plastic(labels) & (starter_chances(samples.spectra).sum(axis=1) < CLEAR if recipe.starter else False)
-        parts.append((varied(samples, rows, faint, rng), labels[rows], folds[rows]))
+        parts.append((*varied(samples, rows, faint, rng), labels[rows], folds[rows]))
     measured = sum(len(part[0]) for part in parts)
     if made := _synthetic(samples, recipe):
-        spectra, codes = made
-        levels = rng.choice(samples.spectra[:, LEVEL_BAND], (len(codes), 1))  # for models that do not normalise
-        labels = np.where(codes == NO_PLASTIC, NON_PLASTIC, codes)
-        parts.append((spectra * levels, labels, rng.integers(TUNING_FOLDS, size=len(codes))))
-    spectra, labels, folds = map(np.concatenate, zip(*parts, strict=True))
-    return Examples(spectra, labels, folds, np.arange(len(labels)) >= measured)[rng.permutation(len(labels))]
+        levels = rng.choice(samples.spectra[:, LEVEL_BAND], (len(made), 1))  # for models that do not normalise
+        labels = np.where(made.codes == NO_PLASTIC, NON_PLASTIC, made.codes)
+        parts.append((made.spectra * levels, made.surroundings, labels, rng.integers(TUNING_FOLDS, size=len(made))))
+    spectra, surroundings, labels, folds = map(np.concatenate, zip(*parts, strict=True))
+    order = rng.permutation(len(labels))
+    return Examples(spectra, surroundings, labels, folds, np.arange(len(labels)) >= measured)[order]
 
 
-def starter_chances(spectra: Floats) -> Floats:
+def starter_chances(spectra: Floats, surroundings: Floats | None = None) -> Floats:
     """(rows, 6 plastics), by the default starter, before it allows for plastic being rare."""
     starter = load_model()
-    parts = np.array_split(spectra.astype(np.float32, copy=False), len(spectra) // TILE_PIXELS + 1)
-    scores = np.hstack([starter.item_scores(part.T) for part in parts])
-    return chances(scores.T)
+    rows = feature_rows(starter.item_features, spectra, surroundings)
+    return chances(score_rows(starter.examiner or starter.scorer, rows))
 
 
 def _tuning_folds(samples: Samples, seed: int) -> Array:
@@ -100,7 +100,7 @@ def _named_by_starter(samples: Samples) -> Codes:
     return labels
 
 
-def _synthetic(samples: Samples, recipe: Recipe) -> tuple[Floats, Codes] | None:
+def _synthetic(samples: Samples, recipe: Recipe) -> Synthetic | None:
     if not recipe.augment or samples.is_pixel.all():
         return _remembered(SYNTHETIC_ROWS, recipe.seed) if recipe.starter else None
     materials = Materials.of(samples.library())
@@ -112,5 +112,5 @@ def _synthetic(samples: Samples, recipe: Recipe) -> tuple[Floats, Codes] | None:
 
 
 @lru_cache(maxsize=1)
-def _remembered(count: int, seed: int) -> tuple[Floats, Codes]:
+def _remembered(count: int, seed: int) -> Synthetic:
     return synthesise(starter_memory(), count, seed)

@@ -66,7 +66,8 @@ def _prepare(samples: Samples, recipe: Recipe) -> tuple[Lesson, list[int]]:
     sides = recipe.sides(taught.labels, codes)
     some = taught[:MAX_SELECTION_ROWS]
     classes = np.where((sides > 0).any(axis=1), sides.argmax(axis=1) + 1, NO_PLASTIC)[:MAX_SELECTION_ROWS]
-    ranked = _ranked_bands(some, classes, _candidates(samples, recipe), recipe)
+    candidates = _candidates(samples, recipe)
+    ranked = _ranked_bands(some, classes, candidates, recipe)
     if recipe.augment:
         features = whitened(_ground(some), recipe.normalisation, sorted(ranked))
     else:
@@ -75,7 +76,7 @@ def _prepare(samples: Samples, recipe: Recipe) -> tuple[Lesson, list[int]]:
     if recipe.starter:
         targets = _softened(targets, taught, codes)
     rows = feature_rows(features, taught.spectra)
-    return Lesson(recipe, features, taught.spectra, rows, codes, sides, taught.folds, targets), ranked
+    return Lesson(recipe, features, taught, candidates, rows, codes, sides, targets), ranked
 
 
 def _softened(targets: Floats, taught: Examples, codes: tuple[int, ...]) -> Floats:

@@ -11,6 +11,8 @@ import numpy as np
 from training.fitting.distillation import distil
 from training.fitting.machines import fit_discriminants, fit_machines
 from training.fitting.networks import fit_network
+from training.recipes.examiner import can_inherit, inherited_examiner
+from training.recipes.examples import Examples
 from training.recipes.recipe import PAPER_BANDS, Recipe
 from training.recipes.tuning import tune
 from wrackline.arrays import Array, Floats
@@ -38,11 +40,11 @@ class Lesson:
 
     recipe: Recipe
     features: Features  # already fitted
-    spectra: Floats  # (rows, 60 bands)
+    examples: Examples
+    bands: Array  # all that it may read, of which the features hold the chosen ones
     rows: Floats  # (rows, features)
     codes: tuple[int, ...]  # the polymer of each classifier
     sides: Array  # (rows, classifiers): 1 positive, -1 negative, 0 don't care
-    folds: Array  # to tune or stop on; each keeps sites or objects whole
     targets: Floats  # (rows, classifiers): the chance of each polymer, for networks; the rest is no plastic
 
     def model(self, scorer: Scorer, **found: Any) -> Model:
@@ -61,7 +63,7 @@ def _lda(lesson: Lesson) -> Model:
 
 
 def _mlp(lesson: Lesson) -> Model:
-    return lesson.model(_network(lesson))
+    return _with_starters_examiner(lesson.model(_network(lesson)), lesson)
 
 
 def _svm(lesson: Lesson) -> Model:
@@ -71,11 +73,12 @@ def _svm(lesson: Lesson) -> Model:
         examiner = _network(lesson)
         rows = _learnable_rows(lesson, examiner)
     rows = _with_both_sides(rows, lesson.sides)
-    trial = tune(lesson.rows[rows], lesson.sides[rows], lesson.folds[rows])
+    trial = tune(lesson.rows[rows], lesson.sides[rows], lesson.examples.folds[rows])
     machines = fit_machines(lesson.rows[rows], lesson.sides[rows], trial.box_constraint, trial.gamma)
     model = lesson.model(machines, gamma=trial.gamma, box_constraint=trial.box_constraint)
+    model = _with_starters_examiner(replace(model, examiner=examiner), lesson)
     decision = model.decision.model_copy(update={"gain": MARGIN_LOG_ODDS})
-    return replace(model, decision=decision, examiner=examiner and _in_margins(examiner))
+    return replace(model, decision=decision, examiner=model.examiner and _in_margins(model.examiner))
 
 
 def _p1ch(lesson: Lesson) -> Model:
@@ -83,7 +86,7 @@ def _p1ch(lesson: Lesson) -> Model:
         raise UnsuitableInputError("Training P1CH needs PyTorch: install wrackline with its extra `deep`.")
     from training.fitting.p1ch import fit_p1ch
 
-    checked = (lesson.folds == 0) & (lesson.folds != 0).any()
+    checked = (lesson.examples.folds == 0) & (lesson.examples.folds != 0).any()
     with tempfile.TemporaryFile() as file:
         rows = np.memmap(file, np.float32, "w+", shape=lesson.rows.shape)
         rows[:] = lesson.rows
@@ -92,12 +95,19 @@ def _p1ch(lesson: Lesson) -> Model:
 
 
 def _distilled(lesson: Lesson) -> Model:
-    return replace(distil(_p1ch(lesson), lesson.spectra, lesson.recipe.seed), name=lesson.recipe.title)
+    return replace(distil(_p1ch(lesson), lesson.examples.spectra, lesson.recipe.seed), name=lesson.recipe.title)
 
 
 def _network(lesson: Lesson) -> Network:
     steps = int(np.clip(MAX_EPOCHS * len(lesson.rows) // 512, MIN_STEPS, STEPS))
     return fit_network(lesson.rows, lesson.targets, HIDDEN_LAYERS, steps, lesson.recipe.seed)
+
+
+def _with_starters_examiner(model: Model, lesson: Lesson) -> Model:
+    if not can_inherit(lesson.recipe, lesson.codes, lesson.bands):
+        return model
+    features, examiner = inherited_examiner(lesson.examples, lesson.bands, lesson.recipe.seed)
+    return replace(model, examiner=examiner, network_features=features)
 
 
 def _learnable_rows(lesson: Lesson, network: Network) -> Array:

@@ -57,6 +57,7 @@ def train(
 
 
 def _taught_by(teacher: Model, samples: Samples, recipe: Recipe) -> Model:
-    model = distil(teacher, examples(samples, recipe).spectra, recipe.seed)
+    taught = examples(samples, recipe)
+    model = distil(teacher, taught.spectra, recipe.seed, taught.surroundings)
     trained_on = teacher.provenance.get("trained_on", {})
     return replace(model, provenance=model.provenance | {"trained_on": trained_on, "samples": len(samples)})

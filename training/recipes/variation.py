@@ -4,6 +4,7 @@ import numpy as np
 
 from training.augmentation.draws import GRID_NM, RAMP, Draws
 from training.augmentation.light import leftover_light
+from training.augmentation.synthesis import ALONE_SHARE
 from training.sampling.samples import Samples
 from wrackline.arrays import Array, Bools, Floats
 from wrackline.classes import BACKGROUND, is_plastic
@@ -17,8 +18,8 @@ SHIFT_NM = 1.5  # sigma: what the front end leaves uncorrected
 SIGNAL_TO_NOISE = (30, 1000)
 
 
-def varied(samples: Samples, rows: Array, faint: Bools, rng: np.random.Generator) -> Floats:
-    """One variant (rows, 60 bands) of each of the `rows`. Samples that are `faint` get no share of ground."""
+def varied(samples: Samples, rows: Array, faint: Bools, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """One variant (rows, 60 bands) of each of the `rows`, and its surroundings. `faint` samples get no ground."""
     draws, plastic = Draws(rng, len(rows)), is_plastic(samples.labels)
     levels = samples.spectra.mean(axis=1, keepdims=True)
     shapes = samples.spectra / levels
@@ -31,10 +32,13 @@ def varied(samples: Samples, rows: Array, faint: Bools, rng: np.random.Generator
 
     share = draws.sometimes(0.5) * draws.uniform(0, MAX_GROUND_SHARE) * ~faint[rows, None]
     spectra += share * (shapes[_partners(samples, samples.labels == BACKGROUND, rows, rng)] - spectra)
-    spectra += np.gradient(spectra, GOOD_NM.astype(np.float32), axis=1) * draws.normal(SHIFT_NM)
-    spectra *= draws.rows(_changes_of_light(Draws(rng, LIGHTS)))
+    surroundings = np.where(draws.sometimes(ALONE_SHARE), np.float32(np.nan), samples.surroundings[rows])
+    shift_nm, light = draws.normal(SHIFT_NM), draws.rows(_changes_of_light(Draws(rng, LIGHTS)))
+    for each in (spectra, surroundings):
+        each += np.gradient(each, GOOD_NM.astype(np.float32), axis=1) * shift_nm
+        each *= light
     spectra += draws.normal(1 / draws.log_uniform(*SIGNAL_TO_NOISE), len(GOOD_NM))
-    return np.asarray(spectra * levels[rows] * draws.log_uniform(0.5, 2), np.float32)
+    return np.asarray(spectra * levels[rows] * draws.log_uniform(0.5, 2), np.float32), surroundings
 
 
 def _partners(samples: Samples, eligible: Bools, rows: Array, rng: np.random.Generator) -> Array:

@@ -15,6 +15,7 @@ from wrackline.classes import BACKGROUND, LABEL_NAMES, NON_PLASTIC, WHITE
 from wrackline.errors import UnsuitableInputError
 from wrackline.formats.recordings import Recording
 from wrackline.formats.reviews import Review
+from wrackline.models import load_model
 from wrackline.spectra.bands import covered_bands
 from wrackline.spectra.quality import usable_pixels
 
@@ -76,7 +77,8 @@ class LabelledCube:
         return np.array([lines, samples])
 
     def _read(self, reader: SpectraReader) -> tuple[Samples, Samples]:
-        spectra = reader.pixels(*np.hstack(list(self._places.values())))
+        lines, samples = np.hstack(list(self._places.values()))
+        spectra, surroundings = reader.pixels_in_surroundings(lines, samples, load_model())
         counts = [places.shape[1] for places in self._places.values()]
         labels = np.repeat(np.array(list(self._places), np.uint8), counts)
         order = np.concatenate([np.arange(count) for count in counts])
@@ -91,6 +93,7 @@ class LabelledCube:
             np.array([f"{self.name} {code} {stretch}" for code, stretch in zip(labels, stretches, strict=True)]),
             np.where(self._unnamed, UNNAMED, [LABEL_NAMES[code] for code in labels.tolist()]),
             no_reflectance(len(labels)),
+            surroundings,
         )
         usable = usable_pixels(spectra.T)
         return rows[usable & (order % 2 == 0)], rows[usable & (order % 2 == 1)]

@@ -7,6 +7,8 @@ from itertools import groupby
 import numpy as np
 
 from wrackline.arrays import Array, Floats
+from wrackline.detection.classifier import Classifier
+from wrackline.detection.surroundings import LOOK_EVERY_LINES, Surroundings
 from wrackline.formats.recordings import Recording
 from wrackline.results.search import prime
 from wrackline.spectra.bands import GOOD_NM
@@ -40,3 +42,17 @@ class SpectraReader:
             here = (lines >= block.start) & (lines < block.stop)
             spectra[here] = values[lines[here] - block.start, :, samples[here]]
         return spectra
+
+    def pixels_in_surroundings(self, lines: Array, samples: Array, model: Classifier) -> tuple[Floats, Floats]:
+        """Spectra and their surroundings (NaN if none), both (pixels, 60 bands). `model` says what ground is bare."""
+        spectra, around = np.full((2, len(lines), len(GOOD_NM)), np.nan, np.float32)
+        seen, last_look = Surroundings(model), -LOOK_EVERY_LINES
+        for block, values in self.blocks(np.unique(lines).tolist()):
+            if block.start >= last_look + LOOK_EVERY_LINES or seen.spectrum is None:
+                seen.add(values[0])
+                last_look = block.start
+            here = (lines >= block.start) & (lines < block.stop)
+            spectra[here] = values[lines[here] - block.start, :, samples[here]]
+            if seen.spectrum is not None:
+                around[here] = seen.spectrum
+        return spectra, around

@@ -24,6 +24,7 @@ class Samples(Columns):
     objects: Array  # a library's object, or a stretch of a cube's pixels of one class
     materials: Array  # a library's finer label; for a pixel, its class
     reflectance: Floats  # (rows, LIBRARY_NM) for a library; NaN for pixels, which hold their light and camera
+    surroundings: Floats  # (rows, 60 bands), as the pipeline gives them; NaN for a row that has none
 
     @classmethod
     def of_library(cls, library: Library, source: str) -> "Samples":
@@ -31,7 +32,7 @@ class Samples(Columns):
         measured = np.broadcast_to(library.measured.mean(axis=0) > 0.5, library.measured.shape)
         sources, groups = np.full(len(library), source), np.char.add("object ", _distinct_objects(library))
         columns = (library.labels, measured, sources, groups, library.objects, library.materials, library.reflectance)
-        return cls(library.on_bands(), *columns)
+        return cls(library.on_bands(), *columns, np.full(measured.shape, np.nan, np.float32))
 
     @property
     def is_pixel(self) -> Bools:

@@ -1,5 +1,6 @@
 """What the starters know, in a small file, so that a new model can keep it without the starters' source data."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def save_memory(materials: Materials, path: Path, seed: int = 0) -> None:
         absorbance, weights = materials.absorbance[rows], materials.polymer_weights[rows]
         for centre, weight in zip(*_clusters(absorbance, weights, CLUSTERS_PER_POLYMER, seed), strict=True):
             memory = memory.with_polymer(centre, code, weight)
-    arrays = {name: array.astype(np.float16) if array.ndim == 2 else array for name, array in vars(memory).items()}
+    arrays = {name: array.astype(np.float16) if array.ndim == 2 else array for name, array in asdict(memory).items()}
     write_archive(path, "memory", MEMORY_VERSION, {}, arrays)
 
 

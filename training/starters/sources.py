@@ -18,8 +18,11 @@ NAMED_BY_BANDS = {"Tarp": PE, "Tyvek": PE, "Visqueen": PE, "Pipe_GDS344": PVC}
 HARD_NEGATIVES = "Protein|Cellulose|Lignin|Starch|Cotton|Paper|Terrycloth|Wood|Plywood|Cedar|dry|Dry|Dead|wrack|Lichen"
 HARD_NEGATIVE_WEIGHT = 2.0
 OPTICAL_CONSTANTS = {"PET": PET, "PS": PS, "PVC": PVC, "PC": OTHER_PLASTIC}
-# An ester group draws the C-H overtones of PMMA and PLA this far below those of PP and PVC.
-ESTER_SHIFTS_NM = (20, 24, 28)
+# An ester group draws C-H overtones to shorter waves: those of PMMA and PLA lie this far below these polymers'.
+ESTER_SHIFTS_NM = ((PP, 22), (PP, 27), (PVC, 20), (PVC, 26), (PE, 38), (PE, 43))
+# Rubber and acrylonitrile have C-H groups much like PVC's. High-impact PS holds a little of them, and ABS so much that
+# its band near 1200 nm is as deep as the ring's at 1143 nm. The shares are of styrene's depth at 1668 nm.
+VINYL_SHARES = {PS: (0.04, 0.08, 0.12), OTHER_PLASTIC: (0.22, 0.27, 0.33)}
 
 
 def training_library(data: Path) -> Library:
@@ -37,9 +40,11 @@ def starter_materials(library: Library, data: Path) -> Materials:
     materials += replace(hard, reflectance_weights=hard.reflectance_weights * HARD_NEGATIVE_WEIGHT)
     for name, code in OPTICAL_CONSTANTS.items():
         materials = materials.with_polymer(read_absorption(data / "optical-constants" / f"{name}.csv"), code, 1.5)
-    chains = [materials.absorbance[materials.polymers == code].mean(axis=0) for code in (PP, PVC)]
-    esters = [np.interp(LIBRARY_NM + shift_nm, LIBRARY_NM, chain) for chain in chains for shift_nm in ESTER_SHIFTS_NM]
-    return materials.with_polymer(np.array(esters), OTHER_PLASTIC, 1.5)
+    esters = [np.interp(LIBRARY_NM + nm, LIBRARY_NM, materials.mean_absorbance(code)) for code, nm in ESTER_SHIFTS_NM]
+    styrene, vinyl = materials.mean_absorbance(PS), materials.mean_absorbance(PVC)
+    for code, shares in VINYL_SHARES.items():
+        materials = materials.with_polymer(styrene + np.outer(shares, vinyl), code, 1.5)
+    return materials.with_polymer(np.array(esters), OTHER_PLASTIC, 3)
 
 
 def _named(library: Library, words: str) -> np.ndarray:

@@ -34,6 +34,7 @@ class ItemTracker:
         self._open: list[Item] = []
         self._ended: deque[Item] = deque(maxlen=MAX_REMEMBERED)
         self._raised: list[Alert] = []
+        self._surroundings: Floats | None = None
 
     @property
     def idle(self) -> bool:
@@ -49,11 +50,13 @@ class ItemTracker:
         line: int,
         runs: list[Run],
         spectra: Floats,
+        surroundings: Floats | None,
         pixel_m: float,
         slide_samples: float,
         moved_m: float,
     ) -> None:
-        """Take one line: its runs, its spectra (bands, samples), and its `Window.motion`."""
+        """Take one line: its runs, its spectra (bands, samples) and surroundings, and its `Window.motion`."""
+        self._surroundings = surroundings
         if moved_m > max_line_gap_m(pixel_m):
             self._tips = []
         time_s = float(self._window.stamps["time_s"][self._window.row(line)])
@@ -156,7 +159,7 @@ class ItemTracker:
         verdict = Verdict(NO_PLASTIC, 0.0)
         if item.pixels * item.pixel_m >= MIN_ITEM_M:
             samples = max(round(item.pixels / self._pixels_per_sample), 1)
-            verdict = self._model.judge(item.spectrum_sum / item.pixels, samples, self._sensitivity)
+            verdict = self._model.judge(item.spectrum_sum / item.pixels, samples, self._sensitivity, self._surroundings)
         if verdict.code == NO_PLASTIC and item.alert and item.verdict:
             verdict = Verdict(item.verdict.code, verdict.confidence)  # what was raised is not taken back
         item.verdict = verdict

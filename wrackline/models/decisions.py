@@ -29,6 +29,11 @@ class Decision(BaseModel):
         """The score that a pixel must pass."""
         return (self.pixel_log_odds - _leniency(sensitivity) - self.offset) / self.gain
 
+    @property
+    def item_threshold(self) -> float:
+        """The score that a large item must pass at the default sensitivity."""
+        return (self.item_log_odds - self.offset) / self.gain
+
     def verdict(self, scores: Sequence[float], codes: Sequence[int], pixels: int, sensitivity: float) -> Verdict:
         best = max(scores)
         if not math.isfinite(best):

@@ -45,30 +45,48 @@ class Features:
     # Split the result into its direction and the logarithm of its length. A film and a crate of one polymer
     # then differ in one feature instead of all.
     polar: bool = False
+    # (features, 60 bands): a second map, of how a pixel differs from its surroundings. Light and camera cancel in it.
+    contrast: Floats | None = None
 
     def __post_init__(self) -> None:
         if self.offsets.ndim != 1 or self.weights.shape != (len(self.offsets), len(GOOD_NM)):
             raise ValueError(f"its features do not fit the {len(GOOD_NM)} bands")
+        if self.contrast is not None and self.contrast.shape[1:] != GOOD_NM.shape:
+            raise ValueError(f"its contrast does not fit the {len(GOOD_NM)} bands")
 
     def __len__(self) -> int:
-        return len(self.offsets) + self.polar
+        return len(self.offsets) + self.polar + (0 if self.contrast is None else len(self.contrast) + self.polar)
 
     @property
     def bands_nm(self) -> Floats:
         return GOOD_NM[self.weights.any(axis=0)]
 
     def arrays(self) -> dict[str, Floats]:
-        return {"weights": self.weights, "offsets": self.offsets}
+        contrast = {} if self.contrast is None else {"contrast": self.contrast}
+        return {"weights": self.weights, "offsets": self.offsets, **contrast}
 
-    def __call__(self, spectra: Floats) -> Floats:
-        """Features (..., features, pixels) of float32 spectra (..., 60 bands, pixels)."""
+    def __call__(self, spectra: Floats, surroundings: Floats | None = None) -> Floats:
+        """Features (..., features, pixels) of float32 spectra (..., 60 bands, pixels).
+
+        `surroundings` is (60 bands,), or (60 bands, pixels) if each has its own. Without it the contrast is all zeros.
+        """
+        values = normalise(spectra, self.normalisation, self.logarithm)
         features = np.empty((*spectra.shape[:-2], len(self), spectra.shape[-1]), np.float32)
-        mapped = features[..., : len(self.offsets), :]
-        np.matmul(self.weights, normalise(spectra, self.normalisation, self.logarithm), out=mapped)
-        mapped += self.offsets[:, None]
-        if self.polar:
-            power = np.einsum("...fp,...fp->...p", mapped, mapped) / len(self.offsets) + np.float32(1e-6)
-            mapped *= 1 / np.sqrt(power)[..., None, :]
-            np.log(power, out=features[..., -1, :])
-            features[..., -1, :] /= 2
+        own = len(self.offsets) + self.polar
+        self._map(self.weights, values, self.offsets[:, None], features[..., :own, :])
+        if self.contrast is None or surroundings is None:
+            features[..., own:, :] = 0
+        else:
+            around = normalise(surroundings.reshape(len(GOOD_NM), -1), self.normalisation, self.logarithm)
+            self._map(self.contrast, values, -(self.contrast @ around), features[..., own:, :])
         return features
+
+    def _map(self, weights: Floats, values: Floats, offsets: Floats, out: Floats) -> None:
+        mapped = out[..., : len(weights), :]
+        np.matmul(weights, values, out=mapped)
+        mapped += offsets
+        if self.polar:
+            power = np.einsum("...fp,...fp->...p", mapped, mapped) / len(weights) + np.float32(1e-6)
+            mapped *= 1 / np.sqrt(power)[..., None, :]
+            np.log(power, out=out[..., -1, :])
+            out[..., -1, :] /= 2

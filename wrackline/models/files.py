@@ -17,7 +17,7 @@ from wrackline.models.model import Model
 from wrackline.models.scorers import KINDS, Network
 from wrackline.spectra.bands import GOOD_NM
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 MODEL_SUFFIX = ".npz"
 STARTER_FOLDER = Path(__file__).parent / "starters"
 STARTERS = ("lda", "svm", "mlp")
@@ -94,7 +94,8 @@ def _assemble(metadata: _Metadata, arrays: dict[str, Array]) -> Model:
         parts[part][name] = array.astype(np.float32)
 
     def features(part: dict[str, Array]) -> Features:
-        return Features(metadata.normalisation, metadata.logarithm, part["weights"], part["offsets"], metadata.polar)
+        weights, offsets, contrast = part["weights"], part["offsets"], part.get("contrast")
+        return Features(metadata.normalisation, metadata.logarithm, weights, offsets, metadata.polar, contrast)
 
     return Model(
         name=metadata.name,

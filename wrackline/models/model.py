@@ -16,9 +16,11 @@ from wrackline.models.features import WHITE_NORMALISATIONS, Features
 from wrackline.models.scorers import Network, Scorer
 from wrackline.spectra.bands import LEVEL_BAND
 
-# A spectrograph scatters a little of a bright item's light, bands and all, along the whole line. A pixel whose evidence
-# times its brightness is under this share of the line's highest may show no more than that.
-STRAY_LIGHT_SHARE = 0.03
+# A spectrograph scatters a little of a bright item's light, bands and all, along the whole line. A pixel may show no
+# more than that if it is far darker than the line's brightest plastic, and its evidence times its brightness is a
+# small share of the line's highest.
+STRAY_LIGHT_DARKNESS, STRAY_LIGHT_SHARE = 1 / 3, 0.03
+SURE_LOG_ODDS = 3.0  # film that shows only against its surroundings, but this plainly, is kept out of them
 TILE_PIXELS = 1024  # lines are classified in batches whose layers stay in a core's own cache
 DIGEST_CHARACTERS = 12
 
@@ -41,43 +43,79 @@ class Model:
     def needs_white(self) -> bool:
         return self.features.normalisation in WHITE_NORMALISATIONS
 
-    def classify(self, spectra: Floats, usable: Bools, sensitivity: float = DEFAULT_SENSITIVITY) -> Codes:
-        """Classes (lines, samples) of float32 spectra (lines, 60 bands, samples); the strongest score names a pixel."""
-        return self._classes(spectra, usable, sensitivity, STRAY_LIGHT_SHARE)
+    @property
+    def item_features(self) -> Features:
+        return self.network_features or self.features
 
-    def _classes(self, spectra: Floats, usable: Bools, sensitivity: float, stray_share: float) -> Codes:
+    def classify(
+        self,
+        spectra: Floats,
+        usable: Bools,
+        sensitivity: float = DEFAULT_SENSITIVITY,
+        surroundings: Floats | None = None,
+    ) -> Codes:
+        """Classes (lines, samples) of float32 spectra (lines, 60 bands, samples); the strongest score names a pixel."""
+        return self._classes(
+            spectra, usable, self.decision.pixel_threshold(sensitivity), surroundings, has_stray_light=True
+        )
+
+    def bare(self, spectra: Floats, usable: Bools, surroundings: Floats | None) -> Bools:
+        """The pixels (lines, samples) that may count as surroundings; none, if the model has no use for those.
+
+        Each is judged alone. Otherwise a ground that once stood out from the surroundings could never join them.
+        """
+        if self.item_features.contrast is None:
+            return np.zeros_like(usable)
+        threshold = self.decision.item_threshold
+        bare = self._classes(spectra, usable, threshold, None, has_stray_light=False) == NO_PLASTIC
+        if surroundings is not None:
+            threshold += SURE_LOG_ODDS / self.decision.gain
+            bare &= self._classes(spectra, bare, threshold, surroundings, has_stray_light=False) == NO_PLASTIC
+        return np.asarray(bare)
+
+    def _classes(
+        self, spectra: Floats, usable: Bools, threshold: float, surroundings: Floats | None, has_stray_light: bool
+    ) -> Codes:
         classes = np.where(usable, np.uint8(NO_PLASTIC), np.uint8(UNUSABLE))
-        threshold = self.decision.pixel_threshold(sensitivity)
         step = max(1, TILE_PIXELS // spectra.shape[-1])
         with np.errstate(all="ignore"):
             for start in range(0, len(spectra), step):
                 tile = slice(start, start + step)
                 if usable[tile].any():
-                    scores = self._pixel_scores(spectra[tile], usable[tile], threshold)
+                    scores = self._pixel_scores(spectra[tile], usable[tile], surroundings, threshold)
                     margins = np.where(usable[tile], scores.max(axis=1) - threshold, 0)
-                    signal = np.fmax(margins * spectra[tile, LEVEL_BAND], 0)
-                    plastic = (margins > 0) & (signal >= stray_share * signal.max(axis=1, keepdims=True))
+                    plastic = margins > 0
+                    if has_stray_light and plastic.any():
+                        plastic &= ~_may_be_stray(margins, spectra[tile, LEVEL_BAND])
                     if plastic.any():
                         classes[tile][plastic] = self._codes[scores.transpose(0, 2, 1)[plastic].argmax(axis=1)]
         return classes
 
-    def judge(self, spectrum: Floats, pixels: int, sensitivity: float = DEFAULT_SENSITIVITY) -> Verdict:
+    def judge(
+        self,
+        spectrum: Floats,
+        pixels: int,
+        sensitivity: float = DEFAULT_SENSITIVITY,
+        surroundings: Floats | None = None,
+    ) -> Verdict:
         """Confirm and name an item from the mean spectrum (60 bands,) of its `pixels` pixels."""
         with np.errstate(all="ignore"):
-            scores = self.item_scores(spectrum.astype(np.float32)[:, None])
+            scores = self.item_scores(spectrum.astype(np.float32)[:, None], surroundings)
         return self.decision.verdict(scores[:, 0].tolist(), self.codes, pixels, sensitivity)
 
-    def item_scores(self, spectra: Floats) -> Floats:
+    def item_scores(self, spectra: Floats, surroundings: Floats | None = None) -> Floats:
         """Scores (polymers, items) of float32 mean spectra (60 bands, items)."""
-        return (self.examiner or self.scorer)((self.network_features or self.features)(spectra))
+        return (self.examiner or self.scorer)(self.item_features(spectra, surroundings))
 
     def predict(self, spectra: Floats, sensitivity: float = DEFAULT_SENSITIVITY) -> Codes:
         """The class of each row of spectra (rows, 60 bands), as single pixels that are all usable."""
-        classes = np.empty(len(spectra), np.uint8)
+        classes, threshold = np.empty(len(spectra), np.uint8), self.decision.pixel_threshold(sensitivity)
         for start in range(0, len(spectra), TILE_PIXELS):
             line = np.ascontiguousarray(spectra[start : start + TILE_PIXELS].T, np.float32)[None]
             usable = np.ones_like(line[:, 0], bool)
-            classes[start : start + TILE_PIXELS] = self._classes(line, usable, sensitivity, stray_share=0)[0]
+            classes[start : start + TILE_PIXELS] = self._classes(line, usable, threshold, None, has_stray_light=False)[
+                0
+            ]
         return classes
 
     def describe(self) -> dict[str, Any]:
@@ -125,11 +163,20 @@ class Model:
     def _codes(self) -> Codes:
         return np.array(self.codes, np.uint8)
 
-    def _pixel_scores(self, spectra: Floats, usable: Bools, threshold: float) -> Floats:
+    def _pixel_scores(self, spectra: Floats, usable: Bools, surroundings: Floats | None, threshold: float) -> Floats:
         if self.screen is None:
-            return self.scorer(self.features(spectra))
-        suspect = (self.screen((self.network_features or self.features)(spectra)).max(axis=1) > threshold) & usable
+            return self.scorer(self.features(spectra, surroundings))
+        screened = self.screen(self.item_features(spectra, surroundings))
+        suspect = (screened.max(axis=1) > threshold) & usable
         scores = np.full((len(spectra), len(self.codes), spectra.shape[2]), -np.inf, np.float32)
         for line in np.flatnonzero(suspect.any(axis=1)):
-            scores[line][:, suspect[line]] = self.scorer(self.features(spectra[line][:, suspect[line]]))
+            scores[line][:, suspect[line]] = self.scorer(self.features(spectra[line][:, suspect[line]], surroundings))
         return scores
+
+
+def _may_be_stray(margins: Floats, levels: Floats) -> Bools:
+    """For lines of pixels (lines, samples), from how far each passes the threshold and how bright it is."""
+    levels = np.where(margins > 0, levels, 0)
+    signal = np.fmax(margins * levels, 0)
+    is_dark = levels < STRAY_LIGHT_DARKNESS * levels.max(axis=1, keepdims=True)
+    return np.asarray(is_dark & (signal < STRAY_LIGHT_SHARE * signal.max(axis=1, keepdims=True)))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from wrackline.arrays import Array, Records
 from wrackline.detection.classifier import DEFAULT_SENSITIVITY, Classifier
 from wrackline.detection.pipeline import Detections, Pipeline
 from wrackline.errors import UnsuitableInputError
@@ -28,8 +29,13 @@ def model_for(recording: Recording, model: str | Path | None = None) -> Model:
 
 def prime(frontend: Frontend, recording: Recording) -> None:
     """Let the first lines gain from a look at the whole recording."""
+    for frames, stamps in _probes(recording):
+        frontend.observe(frames, stamps)
+
+
+def _probes(recording: Recording) -> Iterator[tuple[Array, Records]]:
     for line in probe_lines(recording.cube)[::2]:
-        frontend.observe(recording.frames(range(line, line + 1)), recording.stamps(range(line, line + 1)))
+        yield recording.frames(range(line, line + 1)), recording.stamps(range(line, line + 1))
 
 
 class Search:
@@ -61,7 +67,7 @@ class Search:
         with threadpool_limits(1, "blas"):
             try:
                 if not self._recording.flight:  # a flight must replay as it was flown
-                    prime(self.pipeline.frontend, self._recording)
+                    self._prime()
                 for lines in self._blocks():
                     found = self.pipeline.process(lines)
                     self.pixels_present += int(np.isfinite(found.spectra[:, 0]).sum())
@@ -70,6 +76,11 @@ class Search:
             finally:
                 if self._threads:
                     self._threads.shutdown()
+
+    def _prime(self) -> None:
+        prime(self.pipeline.frontend, self._recording)
+        for frames, stamps in _probes(self._recording):
+            self.pipeline.look(frames, stamps, self.pipeline.frontend.corrector)
 
     def _blocks(self) -> Iterator[Lines]:
         """With threads, the next block is read while this one is searched."""

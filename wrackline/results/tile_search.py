@@ -74,8 +74,11 @@ class TileSearch(Search):
 
     def __iter__(self) -> Iterator[tuple[Lines, Detections]]:
         with threadpool_limits(1, "blas"):
-            for probe in self._cube.probes:
-                self.pipeline.frontend.observe(self._whole(probe[None]), nominal_stamps(range(1)))
+            probes, stamps = [self._whole(probe[None]) for probe in self._cube.probes], nominal_stamps(range(1))
+            for probe in probes:
+                self.pipeline.frontend.observe(probe, stamps)
+            for probe in probes:  # tiles are searched in any order, so the whole map shares one surroundings
+                self.pipeline.look(probe, stamps, self.pipeline.frontend.corrector)
             rows = [self._cube.tile_parts(row) for row in range(len(self._cube.stored_tiles))]
             tiles = (
                 (lines.start, samples.start, self._cube.read_part(lines, samples))
@@ -98,7 +101,8 @@ class TileSearch(Search):
                 spectra = self.pipeline.frontend.corrector(self._whole(part))[:, :, : part.shape[2]]
                 present += int(np.isfinite(spectra[:, 0]).sum())
                 self._show(spectra, first_line + start, first_sample)
-                classes[start : start + TASK_LINES] = codes = self.pipeline.classify(spectra)
+                codes = self.pipeline.classify(spectra, self.pipeline.surroundings)
+                classes[start : start + TASK_LINES] = codes
                 for line, line_runs in find_runs(codes, first_line + start).items():
                     for run in line_runs:
                         moved = run._replace(start=first_sample + run.start, stop=first_sample + run.stop)
@@ -129,7 +133,7 @@ class TileSearch(Search):
             return self._sums
 
         block = self._bare(lines)
-        return block, self.pipeline.follow(block, ground, runs, spectra)
+        return block, self.pipeline.follow(block, ground, runs, spectra, [self.pipeline.surroundings] * len(lines))
 
     def _bare(self, lines: range) -> Lines:
         no_frames = np.empty((len(lines), 0, 0))

@@ -181,6 +181,5 @@ def test_seven_sites_with_real_spectra(wrackline, shared_data, tmp_path):
     wrackline("evaluate", *seven_sites(shared_data, tmp_path), "--wavelengths", COMMON_BANDS, "--out", tmp_path / "out")
     new, _, paper = json.loads((tmp_path / "out" / "scores.json").read_text())["models"]
     assert len(new["results"]) == 7
-    # The goal is a mean of 0.88, which benchmarks/workbench.py reports. Birch bark on one site keeps it short of that.
-    assert np.median([result["pixels"]["kappa"] for result in new["results"]]) >= 0.88
+    assert new["mean_kappa"] >= 0.88
     assert new["mean_kappa"] > paper["mean_kappa"]

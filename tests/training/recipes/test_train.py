@@ -65,6 +65,16 @@ def test_only_the_wavelengths_asked_for_are_used(wrackline, cubes, tmp_path):
     assert load_model(tmp_path / "m").features.bands_nm.tolist() == [1200, 1210, 1220, 1660]
 
 
+def test_the_starters_examiner_is_kept_and_reads_only_the_bands_allowed(wrackline, cubes, tmp_path, quick):
+    wrackline("train", *cubes, "--kind", "mlp", "--wavelengths", "1020-1340,1460-1670", "--out", tmp_path / "m")
+    model = load_model(tmp_path / "m")
+    assert model.examiner.describe() == load_model().examiner.describe()
+    assert model.item_features.bands_nm[[0, -1]].tolist() == [1020, 1670]
+    assert not model.item_features.contrast[:, [0, 3, -1]].any()
+    wrackline("train", *cubes, "--kind", "mlp", "--bands", 12, "--out", tmp_path / "few")
+    assert len(load_model(tmp_path / "few").item_features.bands_nm) == 12
+
+
 def test_the_search_scores_as_scikit_learns_cross_validation(monkeypatch):
     monkeypatch.setattr(tuning, "GAMMAS", (0.5,))
     monkeypatch.setattr(tuning, "BOX_CONSTRAINTS", (3.0,))

@@ -28,10 +28,13 @@ class LevelModel:
     name = "level"
     needs_white = False
 
-    def classify(self, spectra, usable, sensitivity):
+    def bare(self, spectra, usable, surroundings):
+        return np.zeros_like(usable)
+
+    def classify(self, spectra, usable, sensitivity, surroundings):
         return np.where(usable, spectra[:, 0].round() - 1, UNUSABLE).astype(np.uint8)
 
-    def judge(self, spectrum, pixels, sensitivity):
+    def judge(self, spectrum, pixels, sensitivity, surroundings):
         return Verdict(round(spectrum[0]) - 1, 0.9)
 
 

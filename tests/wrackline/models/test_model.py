@@ -109,3 +109,4 @@ def test_a_trace_of_a_bright_item_on_dark_ground_is_stray_light():
 
     assert classes(trace) == [PP]
     assert classes(bright, trace, shaded) == [PP, 0, PP]
+    assert classes(bright, 20 * trace) == [PP, PP]  # as faint, but too bright for stray light to explain it

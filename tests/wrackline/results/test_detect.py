@@ -128,14 +128,13 @@ def test_a_modelled_flat_top_is_not_saturation(detect, tmp_path):
     assert (detect(write_envi(tmp_path / "ideal.hdr", values, wavelengths_nm)) != UNUSABLE).all()
 
 
-# Without the bands past 1672 nm, the belt's own faint C-H band passes for plastic; the model card gives the figure.
-@pytest.mark.parametrize(("last_nm", "most_flagged"), [(1685, 0.02), (1672, 0.2)])
-def test_a_few_bands_may_be_missing_at_the_ends(scene, detect, tmp_path, last_nm, most_flagged):
+@pytest.mark.parametrize("last_nm", [1685, 1672])
+def test_a_few_bands_may_be_missing_at_the_ends(scene, detect, tmp_path, last_nm):
     frames, wavelengths_nm = scene
     kept = (wavelengths_nm > 1010) & (wavelengths_nm < last_nm)
     header = write_envi(tmp_path / "short.hdr", frames[:, kept], wavelengths_nm[kept])
     recall, named, flagged = scores(detect(header, "--dark", 3400))
-    assert recall >= 0.9 and named >= 0.9 and flagged <= most_flagged
+    assert recall >= 0.9 and named >= 0.9 and flagged <= 0.02
 
 
 @pytest.mark.parametrize(("lat", "lon", "yaw"), [(54.3, 10.1, 70), (-16.8, 179.99999, 95)])
