@@ -62,9 +62,8 @@ def _through_one_camera(
     is_alone = draws.uniform(0, 1)[:, 0] < np.where(surfaces.codes == NO_PLASTIC, ALONE_SHARE, ALONE_SHARE_OF_PLASTIC)
     setting = np.where(is_misfit, np.roll(setting, 1), setting)
     seen = lights[setting] * draws.rows(changes) * surfaces.surroundings
-    seen += (
-        np.gradient(seen, STEP_NM, axis=1) * draws.sometimes(0.5) * draws.normal(draws.log_uniform(0.1, 1.5))
-    )  # smile
+    # Smile shifts the other columns' wavelengths.
+    seen += np.gradient(seen, STEP_NM, axis=1) * draws.sometimes(0.5) * draws.normal(draws.log_uniform(0.1, 1.5))
     clarity = draws.log_uniform(*SURROUNDINGS_SIGNAL_TO_NOISE)
     around = camera.measure(seen, divisors[setting], faults.elsewhere(draws), clarity, draws)
     around[is_alone | ~usable_pixels(around.T)] = np.nan

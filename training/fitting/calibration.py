@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 from wrackline.arrays import Array, Floats
 from wrackline.models.decisions import Decision
 
-CHANCE_LOG_ODDS = 14.0  # a pair of pixels needs 1,000 times the odds of a large item
+CHANCE_LOG_ODDS = 10.0  # noise reaches about 7 once in 10 million pixels of bare ground
 
 
 def calibrate(

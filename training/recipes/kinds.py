@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from training.fitting.calibration import CHANCE_LOG_ODDS
 from training.fitting.distillation import distil
 from training.fitting.machines import fit_discriminants, fit_machines
 from training.fitting.networks import fit_network
@@ -31,7 +32,7 @@ MARGIN_LOG_ODDS = 4.0  # what an SVM's margin of 1 is worth
 MAX_PLAIN_ROWS = 20_000  # libsvm's time grows with their square
 MAX_EDITED_ROWS = 8000
 # Plastic is nearly half of the augmented spectra but a small share of any ground, so an item needs long odds.
-CAUTIOUS = Decision(offset=-4.0, pixel_log_odds=-4.0, chance_log_odds=10.0)
+CAUTIOUS = Decision(offset=-4.0, pixel_log_odds=-4.0, chance_log_odds=CHANCE_LOG_ODDS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,9 +55,8 @@ class Model:
         surroundings: Floats | None = None,
     ) -> Codes:
         """Classes (lines, samples) of float32 spectra (lines, 60 bands, samples); the strongest score names a pixel."""
-        return self._classes(
-            spectra, usable, self.decision.pixel_threshold(sensitivity), surroundings, has_stray_light=True
-        )
+        threshold = self.decision.pixel_threshold(sensitivity)
+        return self._classes(spectra, usable, threshold, surroundings, has_stray_light=True)
 
     def bare(self, spectra: Floats, usable: Bools, surroundings: Floats | None) -> Bools:
         """The pixels (lines, samples) that may count as surroundings; none, if the model has no use for those.
@@ -113,9 +112,7 @@ class Model:
         for start in range(0, len(spectra), TILE_PIXELS):
             line = np.ascontiguousarray(spectra[start : start + TILE_PIXELS].T, np.float32)[None]
             usable = np.ones_like(line[:, 0], bool)
-            classes[start : start + TILE_PIXELS] = self._classes(line, usable, threshold, None, has_stray_light=False)[
-                0
-            ]
+            [classes[start : start + TILE_PIXELS]] = self._classes(line, usable, threshold, None, has_stray_light=False)
         return classes
 
     def describe(self) -> dict[str, Any]:

@@ -5,11 +5,17 @@ import pytest
 from pvlib.spectrum import get_reference_spectra
 from scipy.ndimage import gaussian_filter1d
 
+from tests.cubes import write_geotiff
+from tests.training.starter_flights import WithoutSurroundings
 from wrackline.classes import NO_PLASTIC, PE, PET
 from wrackline.detection.pipeline import Pipeline
+from wrackline.formats.recordings import Recording
 from wrackline.geometry.footprints import unlocated
 from wrackline.lines import Lines, nominal_stamps
 from wrackline.models import load_model
+from wrackline.results.detect import detect
+from wrackline.results.search import Search
+from wrackline.results.tile_search import has_tiles
 from wrackline.spectra.bands import GOOD_NM, resampling_matrix
 from wrackline.spectra.profile import SensorProfile
 
@@ -60,6 +66,17 @@ def test_a_film_at_the_cameras_edge_is_found_against_the_ground(model):
     assert search(model, ground(12), end_nm=1670)[1] == []
 
 
+def test_a_wide_tiled_map_finds_film_against_its_ground(model, tmp_path):
+    values = np.tile((SAND * light(end_nm=1670))[:, None], (32, 1, 1400))
+    values[10:20, :, 700:710] *= model.typical_spectra["PET"][:, None] ** 0.12
+    values += values.mean() / 200 * np.random.default_rng(0).normal(size=values.shape)
+    cube = write_geotiff(tmp_path / "map.tif", values.astype("f4"), GOOD_NM, tiled=True, blockxsize=64, blockysize=16)
+    assert has_tiles(Recording(cube))
+    summary = detect(cube, tmp_path / "out")
+    assert summary.alerts == summary.alerts_by_polymer["PET"] == 1
+    assert not any(found.alerts for _, found in Search(Recording(cube), WithoutSurroundings(model)))
+
+
 def test_a_scene_of_plastic_alone_has_no_surroundings_and_is_found(model):
     classes, _, surroundings = search(model, ground(40) * model.typical_spectra["PE"][:, None] ** 0.5)
     assert surroundings is None and (classes == PE).all()
@@ -82,9 +99,7 @@ def test_block_size_changes_nothing_while_the_ground_changes(model, block):
     scene = ground(100) ** np.linspace(0.5, 3, 100)[:, None, None]
     for line in range(3, 95, 6):
         scene[line : line + 4, :, 10:30] *= model.typical_spectra["PET"][:, None] ** rng.uniform(0.03, 0.2)
-    (classes, alerts, _), (expected_classes, expected_alerts, _) = (
-        search(model, scene, block),
-        search(model, scene, 100),
-    )
+    classes, alerts, _ = search(model, scene, block)
+    expected_classes, expected_alerts, _ = search(model, scene, 100)
     assert alerts and alerts == expected_alerts
     np.testing.assert_array_equal(classes, expected_classes)

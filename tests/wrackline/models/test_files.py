@@ -11,13 +11,14 @@ from wrackline.errors import FormatError, UnsuitableInputError
 from wrackline.formats.archives import read_archive, write_archive
 from wrackline.models import DEFAULT_STARTER, STARTERS, load_model, model_path, save_model
 from wrackline.models.decisions import Decision
+from wrackline.models.files import MODEL_VERSION
 
 
 def rewritten(path, starter, metadata=(), arrays=()):
     """A starter's file with some entries replaced, or removed by None."""
-    old_metadata, old_arrays = read_archive(model_path(starter), "model", 1)
+    old_metadata, old_arrays = read_archive(model_path(starter), "model", MODEL_VERSION)
     kept = {name: array for name, array in (old_arrays | dict(arrays)).items() if array is not None}
-    write_archive(path, "model", 1, old_metadata | dict(metadata), kept)
+    write_archive(path, "model", MODEL_VERSION, old_metadata | dict(metadata), kept)
     return path
 
 
@@ -54,6 +55,7 @@ def test_an_unknown_name_lists_the_starters():
         ("mlp", {}, {"scorer.biases0": np.zeros(1)}, "weights and biases do not match"),
         ("mlp", {}, {"examiner.weights1": None}, "lacks the array 'weights1'"),
         ("lda", {}, {"features.weights": np.zeros((60, 59))}, "do not fit the 60 bands"),
+        ("lda", {}, {"features.contrast": np.zeros((60, 59))}, "contrast does not fit the 60 bands"),
         ("svm", {}, {"scorer.vectors": np.zeros((3, 3))}, "support vectors and coefficients do not match"),
     ],
 )

@@ -16,9 +16,10 @@ from wrackline.results.detect import detect
 def test_a_sparse_tiled_map_gives_the_same_items_as_one_in_strips(
     shared_data, tmp_path, monkeypatch, interleave, part_bytes, by_tile
 ):
-    if by_tile:  # as a wide map is; stray light, which would be judged within each tile, is left out of the comparison
+    if by_tile:  # as a wide map is; stray light and surroundings, which it takes from other pixels, are left out
         monkeypatch.setattr("wrackline.results.tile_search.MAX_SLIT_SAMPLES", 0)
         monkeypatch.setattr("wrackline.models.model.STRAY_LIGHT_SHARE", 0)
+        monkeypatch.setattr("wrackline.detection.surroundings.MIN_PIXELS", np.inf)
     monkeypatch.setattr("wrackline.formats.cubes.geotiff.MAX_TILE_PART_BYTES", part_bytes)
     frames, wavelengths_nm = real_frames(shared_data)
     values = np.zeros((100, 222, 700), np.float32)
