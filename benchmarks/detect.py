@@ -70,7 +70,8 @@ def write_repeated(header: Path, frames: np.ndarray, wavelengths_nm: np.ndarray,
 def bare_products(frames: np.ndarray, wavelengths_nm: np.ndarray) -> None:
     """Only the matrix products of the default model: dense resampling, features and layers, a line at a time."""
     arrays = load_model().arrays()
-    layers = [array for name, array in arrays.items() if name.startswith(("features.weights", "scorer.weights"))]
+    matrices = ("features.weights", "features.contrast", "scorer.weights")
+    layers = [array for name, array in arrays.items() if name.startswith(matrices)]
     layers.insert(0, resampling_matrix(wavelengths_nm).astype(np.float32))
     inputs = [np.ones((layer.shape[1], frames.shape[2]), np.float32) for layer in layers]
     for _ in frames:

@@ -1,6 +1,5 @@
 """The kinds of model. Each turns features into one score per polymer, positive where it sees that polymer."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ from wrackline.arrays import Array, Floats
 from wrackline.models.p1ch import P1ch
 
 KERNEL_TILE_VALUES = 65_536  # a tile of kernel values stays in a core's own cache between its three passes
-LEAST_EXPONENT = np.float32(-100)  # far smaller kernel values are denormal, and a hundred times slower
+LEAST_EXPONENT = np.float32(-70)  # far smaller kernel values are denormal, and a hundred times slower
 
 
 class Scorer(Protocol):
@@ -116,28 +115,30 @@ class SupportVectorMachines:
         }
 
     def __call__(self, features: Floats) -> Floats:
+        import cv2  # slow to import, and only this kind needs it
+
         if features.ndim > 2:
             return np.stack([self(line) for line in features])
         pixels = features.shape[1]
         extended = np.ones((len(features) + 2, pixels), np.float32)
         extended[:-2] = features
         np.einsum("fp,fp->p", features, features, out=extended[-2])
-        scores = np.repeat(self.intercepts[:, None], pixels, axis=1)
+        scores = self.intercepts[:, None] + 0 * extended[-2]  # keeps NaN, which OpenCV's exp need not
         step = max(64, KERNEL_TILE_VALUES // max(pixels, 1))
         for start in range(0, len(self.vectors), step):
             kernel = self._exponents[start : start + step] @ extended
             if not kernel.min() >= LEAST_EXPONENT:  # to look costs far less than to clip
                 kernel.clip(LEAST_EXPONENT, 0, out=kernel)
-            np.exp2(kernel, out=kernel)
+            cv2.exp(kernel, kernel)  # without AVX-512, numpy's is six times slower
             scores += self.coefficients[:, start : start + step] @ kernel
         return scores
 
     @cached_property
     def _exponents(self) -> Floats:
-        """Times (x, |x|^2, 1), these rows give -gamma |x - vector|^2 in base 2, all in one matrix product."""
+        """Times (x, |x|^2, 1), these rows give -gamma |x - vector|^2, all in one matrix product."""
         vectors = self.vectors.astype(float)
         rows = np.column_stack([2 * vectors, -np.ones(len(vectors)), -np.square(vectors).sum(axis=1)])
-        return (rows * self.gamma / math.log(2)).astype(np.float32)
+        return (rows * self.gamma).astype(np.float32)
 
 
 KINDS: dict[str, type[Scorer]] = {kind.kind: kind for kind in (Discriminants, SupportVectorMachines, Network, P1ch)}
