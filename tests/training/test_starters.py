@@ -66,6 +66,10 @@ def test_without_surroundings_most_is_still_found(library):
     assert scores["plastics"]["found"] >= 0.87 and scores["non_plastics_flagged"] <= 1
 
 
+def test_all_starters_have_one_examiner():
+    assert len({load_model(name).examiner.weights[0].tobytes() for name in STARTERS}) == 1
+
+
 def test_confidence_is_the_share_of_alerts_that_are_right(library, outcomes):
     _, alerted, confidence = outcomes[DEFAULT_STARTER]
     for alerts in (confidence < 0.9, confidence >= 0.9):

@@ -12,8 +12,8 @@ from training.fitting.calibration import CHANCE_LOG_ODDS
 from training.fitting.distillation import distil
 from training.fitting.machines import fit_discriminants, fit_machines
 from training.fitting.networks import fit_network
-from training.recipes.examiner import can_inherit, inherited_examiner
 from training.recipes.examples import Examples
+from training.recipes.inheritance import can_inherit, inherited_networks
 from training.recipes.recipe import PAPER_BANDS, Recipe
 from training.recipes.tuning import tune
 from wrackline.arrays import Array, Floats
@@ -64,7 +64,7 @@ def _lda(lesson: Lesson) -> Model:
 
 
 def _mlp(lesson: Lesson) -> Model:
-    return _with_starters_examiner(lesson.model(_network(lesson)), lesson)
+    return _with_starters_networks(lesson.model(_network(lesson)), lesson)
 
 
 def _svm(lesson: Lesson) -> Model:
@@ -77,9 +77,10 @@ def _svm(lesson: Lesson) -> Model:
     trial = tune(lesson.rows[rows], lesson.sides[rows], lesson.examples.folds[rows])
     machines = fit_machines(lesson.rows[rows], lesson.sides[rows], trial.box_constraint, trial.gamma)
     model = lesson.model(machines, gamma=trial.gamma, box_constraint=trial.box_constraint)
-    model = _with_starters_examiner(replace(model, examiner=examiner), lesson)
+    model = _with_starters_networks(replace(model, examiner=examiner), lesson)
     decision = model.decision.model_copy(update={"gain": MARGIN_LOG_ODDS})
-    return replace(model, decision=decision, examiner=model.examiner and _in_margins(model.examiner))
+    examiner, screen = (network and _in_margins(network) for network in (model.examiner, model.screen))
+    return replace(model, decision=decision, examiner=examiner, screen=screen)
 
 
 def _p1ch(lesson: Lesson) -> Model:
@@ -104,11 +105,11 @@ def _network(lesson: Lesson) -> Network:
     return fit_network(lesson.rows, lesson.targets, HIDDEN_LAYERS, steps, lesson.recipe.seed)
 
 
-def _with_starters_examiner(model: Model, lesson: Lesson) -> Model:
+def _with_starters_networks(model: Model, lesson: Lesson) -> Model:
     if not can_inherit(lesson.recipe, lesson.codes, lesson.bands):
         return model
-    features, examiner = inherited_examiner(lesson.examples, lesson.bands, lesson.recipe.seed)
-    return replace(model, examiner=examiner, network_features=features)
+    features, examiner, screen = inherited_networks(lesson.examples, lesson.bands, lesson.recipe.seed)
+    return replace(model, examiner=examiner, screen=screen, network_features=features)
 
 
 def _learnable_rows(lesson: Lesson, network: Network) -> Array:
@@ -124,7 +125,7 @@ def _with_both_sides(rows: Array, sides: Array) -> Array:
 
 
 def _in_margins(network: Network) -> Network:
-    """One gain turns a model's scores into log-odds, so its examiner must speak in the machines' unit."""
+    """One gain turns a model's scores into log-odds, so its networks must speak in the machines' unit."""
     return Network(*((*layers[:-1], layers[-1] / MARGIN_LOG_ODDS) for layers in (network.weights, network.biases)))
 
 

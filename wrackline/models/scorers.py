@@ -123,7 +123,7 @@ class SupportVectorMachines:
         extended = np.ones((len(features) + 2, pixels), np.float32)
         extended[:-2] = features
         np.einsum("fp,fp->p", features, features, out=extended[-2])
-        scores = self.intercepts[:, None] + 0 * extended[-2]  # keeps NaN, which OpenCV's exp need not
+        scores: Floats = self.intercepts[:, None] + 0 * extended[-2]  # keeps NaN, which OpenCV's exp need not
         step = max(64, KERNEL_TILE_VALUES // max(pixels, 1))
         for start in range(0, len(self.vectors), step):
             kernel = self._exponents[start : start + step] @ extended

@@ -6,10 +6,20 @@ from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.svm import SVC
 
 from tests.cubes import read_classes, write_envi
-from tests.training.scenes import PATCHES, WAVELENGTHS_NM, labelled_cube, labelled_cubes, quick, save_labels, scene  # noqa: F401
+from tests.training.scenes import (  # noqa: F401
+    BANDS,
+    PATCHES,
+    WAVELENGTHS_NM,
+    labelled_cube,
+    labelled_cubes,
+    quick,
+    save_labels,
+    scene,
+)
 from training.recipes import tuning
 from training.recipes.recipe import Recipe
 from training.recipes.tuning import Trial, best, tune
+from wrackline.classes import PET
 from wrackline.models import load_model
 from wrackline.models.features import NORMALISATIONS
 
@@ -65,14 +75,24 @@ def test_only_the_wavelengths_asked_for_are_used(wrackline, cubes, tmp_path):
     assert load_model(tmp_path / "m").features.bands_nm.tolist() == [1200, 1210, 1220, 1660]
 
 
-def test_the_starters_examiner_is_kept_and_reads_only_the_bands_allowed(wrackline, cubes, tmp_path, quick):
+def test_the_starters_networks_are_kept_and_read_only_the_bands_allowed(wrackline, cubes, tmp_path, quick):
     wrackline("train", *cubes, "--kind", "mlp", "--wavelengths", "1020-1340,1460-1670", "--out", tmp_path / "m")
     model = load_model(tmp_path / "m")
     assert model.examiner.describe() == load_model().examiner.describe()
+    assert model.screen.describe() == load_model("svm").screen.describe()
     assert model.item_features.bands_nm[[0, -1]].tolist() == [1020, 1670]
     assert not model.item_features.contrast[:, [0, 3, -1]].any()
     wrackline("train", *cubes, "--kind", "mlp", "--bands", 12, "--out", tmp_path / "few")
     assert len(load_model(tmp_path / "few").item_features.bands_nm) == 12
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("bands", [[(1150, 90, 0.2)], [(1080, 15, 0.04)]])
+def test_a_plastic_that_the_starter_takes_for_a_mineral_is_learnt(wrackline, tmp_path, monkeypatch, bands):
+    monkeypatch.setitem(BANDS, PET, bands)
+    wrackline("train", *labelled_cubes(tmp_path / "cubes"), "--out", tmp_path / "model.npz")
+    assert found_rightly(wrackline, "mlp", tmp_path) < 0.96
+    assert found_rightly(wrackline, tmp_path / "model.npz", tmp_path, "--overwrite") > 0.995
 
 
 def test_the_search_scores_as_scikit_learns_cross_validation(monkeypatch):

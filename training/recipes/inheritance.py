@@ -1,4 +1,4 @@
-"""The default starter's examiner, taught further with a user's labels. It keeps what millions of spectra taught it."""
+"""The starters' examiner and screen, taught further with a user's labels, so that they keep what they knew."""
 
 from dataclasses import replace
 
@@ -17,6 +17,8 @@ from wrackline.spectra.frontend import MAX_MISSING_BANDS
 
 STEPS = 800
 LEARNING_RATE = 3e-4  # enough to learn one reviewed false alarm away; more would wear away the rest
+SCREEN_LEARNING_RATE = 1e-3
+SCREEN_LOG_ODDS = -1.0  # a pixel passes with less than even odds, since its item is judged again
 
 
 def can_inherit(recipe: Recipe, codes: tuple[int, ...], bands: Array) -> bool:
@@ -26,16 +28,18 @@ def can_inherit(recipe: Recipe, codes: tuple[int, ...], bands: Array) -> bool:
     return recipe.starter and is_alike and recipe.bands is None and len(bands) >= len(GOOD_NM) - MAX_MISSING_BANDS
 
 
-def inherited_examiner(taught: Examples, bands: Array, seed: int) -> tuple[Features, Network]:
-    """It reads only these `bands`."""
-    starter = load_model()
-    assert starter.examiner
+def inherited_networks(taught: Examples, bands: Array, seed: int) -> tuple[Features, Network, Network]:
+    """The examiner and the screen, with the features that they share. They read only these `bands`."""
+    starter = load_model("svm")  # all starters have one examiner, and this one has a screen too
+    assert starter.examiner and starter.screen
     features = _bridged(starter.item_features, bands)
     targets = (taught.labels[:, None] == starter.codes).astype(np.float32)
     made = taught[taught.made]
     targets[taught.made] = starter_chances(made.spectra, made.surroundings)
     rows = feature_rows(features, taught.spectra, taught.surroundings)
-    return features, refit_network(starter.examiner, rows, targets, STEPS, seed, LEARNING_RATE)
+    examiner = refit_network(starter.examiner, rows, targets, STEPS, seed, LEARNING_RATE)
+    screen = refit_network(starter.screen, rows, targets, STEPS, seed, SCREEN_LEARNING_RATE)
+    return features, examiner, Network(screen.weights, (*screen.biases[:-1], screen.biases[-1] - SCREEN_LOG_ODDS))
 
 
 def _bridged(features: Features, bands: Array) -> Features:
