@@ -17,6 +17,7 @@ from training.recipes.recipe import Recipe
 from training.sampling.folds import deal
 from training.sampling.inputs import read_inputs
 from training.sampling.samples import Samples
+from wrackline.classes import BACKGROUND
 from wrackline.detection.pipeline import Pipeline
 from wrackline.geometry.footprints import unlocated
 from wrackline.lines import Lines, nominal_stamps
@@ -28,11 +29,11 @@ SAMPLES, ITEM_PIXELS, ITEM_LINES = 640, 40, 64
 ITEMS_ACROSS = 4  # a quarter of the belt is covered
 
 
-def conveyor(samples: Samples, lines: int) -> Lines:
-    """Raw frames of a belt, on which the samples' objects pass as blocks."""
+def conveyor(samples: Samples, lines: int, belt: np.ndarray) -> Lines:
+    """Raw frames of a belt of the given reflectance, on which the samples' objects pass as blocks."""
     random = np.random.default_rng(0)
     spectra = np.array([np.interp(CAMERA_NM, LIBRARY_NM, row) for row in samples.reflectance])
-    frames = np.full((lines, len(CAMERA_NM), SAMPLES), 800.0)
+    frames = np.tile(800 * np.interp(CAMERA_NM, LIBRARY_NM, belt / belt.max())[:, None], (lines, 1, SAMPLES))
     for first_line in range(0, lines, ITEM_LINES):
         for start in range(20, SAMPLES, SAMPLES // ITEMS_ACROSS):
             spectrum = random.choice(spectra)
@@ -62,11 +63,15 @@ def figures() -> Iterator[Figure]:
     yield Figure("P1CH, accuracy on held-out objects", slow_points, "%")
     yield Figure("distilled, points below P1CH", slow_points - fast_points, "points", at_most=1)
 
-    lines = conveyor(test, 512)
+    # The models know ground. They take a flat grey belt for black plastic, and then follow a hundred specks a line.
+    known = samples.reflectance[~held_out & (samples.labels == BACKGROUND)].mean(axis=0)
+    lines, speckled = conveyor(test, 512, known), conveyor(test, 512, np.ones_like(known))
+    jobs = {"slow": (slow, lines[:64]), "fast": (fast, lines), "speckled": (fast, speckled)}
     with threadpool_limits(1):
-        seconds = race({"slow": partial(run, slow, lines[:64]), "fast": partial(run, fast, lines)}, rounds=2)
+        seconds = race({name: partial(run, *job) for name, job in jobs.items()}, rounds=2)
     yield Figure("P1CH, raw 640 x 224 lines to alerts, one thread", 64 / seconds["slow"], "lines/s")
     yield Figure("distilled, the same", len(lines) / seconds["fast"], "lines/s", at_least=660)
+    yield Figure("distilled, on a belt that it mistakes for plastic", len(speckled) / seconds["speckled"], "lines/s")
 
     measured = samples.measured.all(axis=0)
     values = responses(virtual_filters(measured, 150, 20), samples.spectra, measured)
