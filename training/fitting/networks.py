@@ -51,6 +51,11 @@ def refit_network(start: Network, features: Floats, targets: Array, steps: int, 
     return Network(tuple(layer[:-1].T.copy() for layer in layers), tuple(layer[-1].copy() for layer in layers))
 
 
+def lifted(network: Network, by: float) -> Network:
+    """With this added to every score."""
+    return Network(network.weights, (*network.biases[:-1], network.biases[-1] + by))
+
+
 def chances(scores: Floats) -> Floats:
     """Each polymer's chance, from log-odds (rows, polymers) against no plastic."""
     top = scores.max(axis=1, keepdims=True, initial=0)

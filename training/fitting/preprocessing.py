@@ -63,10 +63,8 @@ def condensed(features: Features, network: Network, count: int) -> Features:
     An RBF kernel weighs all directions alike, and most of them hold only noise.
     """
     read = network.weights[0] * np.linalg.norm(network.weights[1], axis=0)[:, None]
-    own, contrast = (
-        np.linalg.svd(part[:, :-1], full_matrices=False)[2][:count]
-        for part in np.hsplit(read, [len(features.offsets) + 1])
-    )
+    maps = np.hsplit(read, [features.own_count])
+    own, contrast = (np.linalg.svd(part[:, :-1], full_matrices=False)[2][:count] for part in maps)
     weights, offsets = own @ features.weights, own @ features.offsets
     return replace(features, weights=weights, offsets=offsets, contrast=contrast @ features.contrast)
 
@@ -79,7 +77,7 @@ def feature_rows(features: Features, spectra: Floats, surroundings: Floats | Non
         around = None if surroundings is None else surroundings[part].T
         rows[part] = features(spectra[part].astype(np.float32, copy=False).T, around).T
         if around is not None:
-            rows[part][np.isnan(around[0]), len(features.offsets) + features.polar :] = 0
+            rows[part][np.isnan(around[0]), features.own_count :] = 0
     return rows
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from training.fitting.networks import refit_network
+from training.fitting.networks import lifted, refit_network
 from training.fitting.preprocessing import feature_rows
 from training.recipes.examples import Examples, starter_chances
 from training.recipes.recipe import Recipe
@@ -39,7 +39,7 @@ def inherited_networks(taught: Examples, bands: Array, seed: int) -> tuple[Featu
     rows = feature_rows(features, taught.spectra, taught.surroundings)
     examiner = refit_network(starter.examiner, rows, targets, STEPS, seed, LEARNING_RATE)
     screen = refit_network(starter.screen, rows, targets, STEPS, seed, SCREEN_LEARNING_RATE)
-    return features, examiner, Network(screen.weights, (*screen.biases[:-1], screen.biases[-1] - SCREEN_LOG_ODDS))
+    return features, examiner, lifted(screen, -SCREEN_LOG_ODDS)
 
 
 def _bridged(features: Features, bands: Array) -> Features:

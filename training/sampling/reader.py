@@ -6,11 +6,11 @@ from itertools import groupby
 
 import numpy as np
 
-from wrackline.arrays import Array, Floats
+from wrackline.arrays import Array, Bools, Floats
 from wrackline.detection.classifier import Classifier
 from wrackline.detection.surroundings import LOOK_EVERY_LINES, Surroundings
 from wrackline.formats.recordings import Recording
-from wrackline.results.search import prime
+from wrackline.results.search import probes
 from wrackline.spectra.bands import GOOD_NM
 from wrackline.spectra.frontend import Frontend, check_coverage
 
@@ -23,7 +23,8 @@ class SpectraReader:
         self._reading = threading.Lock()  # the page asks from several threads, and GDAL allows one
         self._block_lines = len(next(recording.cube.block_ranges()))
         frontend = Frontend(recording.profile, needs_white=needs_white)
-        prime(frontend, recording)
+        for frames, stamps in probes(recording):
+            frontend.observe(frames, stamps)
         self._correct = frontend.corrector  # one for all lines, so that the order of reading changes nothing
 
     def blocks(self, lines: Sequence[int]) -> Iterator[tuple[range, Floats]]:
@@ -38,21 +39,25 @@ class SpectraReader:
     def pixels(self, lines: Array, samples: Array) -> Floats:
         """Spectra (pixels, 60 bands)."""
         spectra = np.empty((len(lines), len(GOOD_NM)), np.float32)
-        for block, values in self.blocks(np.unique(lines).tolist()):
-            here = (lines >= block.start) & (lines < block.stop)
-            spectra[here] = values[lines[here] - block.start, :, samples[here]]
+        for _, _, here, picked in self._picked(lines, samples):
+            spectra[here] = picked
         return spectra
 
     def pixels_in_surroundings(self, lines: Array, samples: Array, model: Classifier) -> tuple[Floats, Floats]:
         """Spectra and their surroundings (NaN if none), both (pixels, 60 bands). `model` says what ground is bare."""
         spectra, around = np.full((2, len(lines), len(GOOD_NM)), np.nan, np.float32)
         seen, last_look = Surroundings(model), -LOOK_EVERY_LINES
-        for block, values in self.blocks(np.unique(lines).tolist()):
+        for block, values, here, picked in self._picked(lines, samples):
             if block.start >= last_look + LOOK_EVERY_LINES or seen.spectrum is None:
                 seen.add(values[0])
                 last_look = block.start
-            here = (lines >= block.start) & (lines < block.stop)
-            spectra[here] = values[lines[here] - block.start, :, samples[here]]
+            spectra[here] = picked
             if seen.spectrum is not None:
                 around[here] = seen.spectrum
         return spectra, around
+
+    def _picked(self, lines: Array, samples: Array) -> Iterator[tuple[range, Floats, Bools, Floats]]:
+        """As `blocks`, with which of the pixels lie in each block, and their spectra."""
+        for block, values in self.blocks(np.unique(lines).tolist()):
+            here = (lines >= block.start) & (lines < block.stop)
+            yield block, values, here, values[lines[here] - block.start, :, samples[here]]

@@ -9,7 +9,7 @@ from training.augmentation.materials import Materials
 from training.augmentation.synthesis import Synthetic, synthesise
 from training.fitting.calibration import calibrate
 from training.fitting.machines import fit_joint_discriminants
-from training.fitting.networks import BATCH, chances, fit_network
+from training.fitting.networks import BATCH, chances, fit_network, lifted
 from training.fitting.preprocessing import condensed, feature_rows, score_rows, whitened, with_contrast
 from training.fitting.reduced import fit_reduced_machines
 from training.library import LIBRARY_NM
@@ -79,7 +79,7 @@ def build_starters(materials: Materials, count: int = SPECTRA, seed: int = 0) ->
     screen = pupil(features, SCREEN_LAYERS, SCREEN_EPOCHS)
     screened = score_rows(screen, _rows(features, held_out[held_out.codes == NO_PLASTIC])).max(axis=1)
     lift = svm.decision.pixel_threshold(DEFAULT_SENSITIVITY) - float(np.quantile(screened, 1 - SCREEN_PASS_SHARE))
-    yield replace(svm, screen=Network(screen.weights, (*screen.biases[:-1], screen.biases[-1] + lift)))
+    yield replace(svm, screen=lifted(screen, lift))
 
     yield finished(features, fit_joint_discriminants(_rows(features, first), _targets(first)))
 

@@ -74,12 +74,12 @@ class Pipeline:
     def surroundings(self) -> Floats | None:
         return self._surroundings.spectrum
 
-    def look(self, frames: Array, stamps: Records, correct: Corrector) -> None:
-        """Add the bare ground of one line to the surroundings."""
-        if correct is not self._seen_through:  # the wavelengths have moved, so what was seen before no longer fits
-            self._surroundings, self._seen_through = Surroundings(self._model), correct
-        if stamps["searching"][0]:
-            self._surroundings.add(correct(frames, stamps)[0, self._good])
+    def prime(self, probes: Sequence[tuple[Array, Records]]) -> None:
+        """Let the first lines gain from single lines, as frames and stamps, from all over the input."""
+        for frames, stamps in probes:
+            self.frontend.observe(frames, stamps)
+        for frames, stamps in probes:  # only now are the wavelengths settled
+            self._look(frames, stamps, self.frontend.corrector)
 
     def classify(self, spectra: Floats, surroundings: Floats | None, searching: Bools | bool = True) -> Codes:
         """The first half of `process`: each pixel's own class. Any thread may call this."""
@@ -121,8 +121,15 @@ class Pipeline:
             cuts = [row for row in rows if is_look(first + row) or (first + row) % TASK_LINES == 0]
             for start, stop in pairwise([part.start, *cuts, part.stop]):
                 if is_look(first + start):
-                    self.look(lines.frames[start : start + 1], lines.stamps[start : start + 1], correct)
+                    self._look(lines.frames[start : start + 1], lines.stamps[start : start + 1], correct)
                 yield _Task(lines[start:stop], correct, self.surroundings)
+
+    def _look(self, frames: Array, stamps: Records, correct: Corrector) -> None:
+        """Add the bare ground of one line to the surroundings."""
+        if correct is not self._seen_through:  # the wavelengths have moved, so what was seen before no longer fits
+            self._surroundings, self._seen_through = Surroundings(self._model), correct
+        if stamps["searching"][0]:
+            self._surroundings.add(correct(frames, stamps)[0, self._good])
 
     def _classify(self, task: _Task) -> tuple[Floats, Codes]:
         spectra = task.correct(task.lines.frames, task.lines.stamps)

@@ -55,7 +55,12 @@ class Features:
             raise ValueError(f"its contrast does not fit the {len(GOOD_NM)} bands")
 
     def __len__(self) -> int:
-        return len(self.offsets) + self.polar + (0 if self.contrast is None else len(self.contrast) + self.polar)
+        return self.own_count + (0 if self.contrast is None else len(self.contrast) + self.polar)
+
+    @property
+    def own_count(self) -> int:
+        """How many features are of the spectrum alone; those of the contrast follow them."""
+        return len(self.offsets) + self.polar
 
     @property
     def bands_nm(self) -> Floats:
@@ -72,7 +77,7 @@ class Features:
         """
         values = normalise(spectra, self.normalisation, self.logarithm)
         features = np.empty((*spectra.shape[:-2], len(self), spectra.shape[-1]), np.float32)
-        own = len(self.offsets) + self.polar
+        own = self.own_count
         self._map(self.weights, values, self.offsets[:, None], features[..., :own, :])
         if self.contrast is None or surroundings is None:
             features[..., own:, :] = 0

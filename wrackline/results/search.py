@@ -16,7 +16,7 @@ from wrackline.formats.flights import layout
 from wrackline.formats.recordings import Recording
 from wrackline.lines import Lines
 from wrackline.models import Model, load_model
-from wrackline.spectra.frontend import Frontend, check_coverage
+from wrackline.spectra.frontend import check_coverage
 from wrackline.workers import thread_count
 
 MAX_THREADS = 4  # a block has this many tasks, and more threads would only queue for the interpreter
@@ -27,15 +27,10 @@ def model_for(recording: Recording, model: str | Path | None = None) -> Model:
     return load_model(recording.flight.folder / layout.MODEL if model is None and recording.flight else model)
 
 
-def prime(frontend: Frontend, recording: Recording) -> None:
-    """Let the first lines gain from a look at the whole recording."""
-    for frames, stamps in _probes(recording):
-        frontend.observe(frames, stamps)
-
-
-def _probes(recording: Recording) -> Iterator[tuple[Array, Records]]:
-    for line in probe_lines(recording.cube)[::2]:
-        yield recording.frames(range(line, line + 1)), recording.stamps(range(line, line + 1))
+def probes(recording: Recording) -> list[tuple[Array, Records]]:
+    """The frames and stamps of a few single lines, spread over the recording."""
+    singles = [range(line, line + 1) for line in probe_lines(recording.cube)[::2]]
+    return [(recording.frames(single), recording.stamps(single)) for single in singles]
 
 
 class Search:
@@ -67,7 +62,7 @@ class Search:
         with threadpool_limits(1, "blas"):
             try:
                 if not self._recording.flight:  # a flight must replay as it was flown
-                    self._prime()
+                    self.pipeline.prime(probes(self._recording))
                 for lines in self._blocks():
                     found = self.pipeline.process(lines)
                     self.pixels_present += int(np.isfinite(found.spectra[:, 0]).sum())
@@ -76,11 +71,6 @@ class Search:
             finally:
                 if self._threads:
                     self._threads.shutdown()
-
-    def _prime(self) -> None:
-        prime(self.pipeline.frontend, self._recording)
-        for frames, stamps in _probes(self._recording):
-            self.pipeline.look(frames, stamps, self.pipeline.frontend.corrector)
 
     def _blocks(self) -> Iterator[Lines]:
         """With threads, the next block is read while this one is searched."""

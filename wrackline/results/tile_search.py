@@ -74,11 +74,8 @@ class TileSearch(Search):
 
     def __iter__(self) -> Iterator[tuple[Lines, Detections]]:
         with threadpool_limits(1, "blas"):
-            probes, stamps = [self._whole(probe[None]) for probe in self._cube.probes], nominal_stamps(range(1))
-            for probe in probes:
-                self.pipeline.frontend.observe(probe, stamps)
-            for probe in probes:  # tiles are searched in any order, so the whole map shares one surroundings
-                self.pipeline.look(probe, stamps, self.pipeline.frontend.corrector)
+            # Tiles are searched in any order, so the whole map shares the surroundings that these give.
+            self.pipeline.prime([(self._whole(probe[None]), nominal_stamps(range(1))) for probe in self._cube.probes])
             rows = [self._cube.tile_parts(row) for row in range(len(self._cube.stored_tiles))]
             tiles = (
                 (lines.start, samples.start, self._cube.read_part(lines, samples))
