@@ -1,12 +1,12 @@
 """Runs many fits through joblib, on this machine's cores or on a Dask cluster, and keeps each as it ends."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import joblib
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
@@ -15,7 +15,7 @@ from training.recipes.recipe import Recipe
 from training.sampling.samples import Samples
 from wrackline.arrays import Array
 from wrackline.errors import UnsuitableInputError
-from wrackline.models import Model, load_model, save_model
+from wrackline.models import STARTERS, Model, load_model, save_model
 from wrackline.progress import Progress, no_progress
 
 CONNECT_S = 10
@@ -30,16 +30,10 @@ class Job:
     recipe: Recipe
 
     def file_name(self) -> str:
-        samples = self.samples[self.rows]
-        described = [
-            version("wrackline"),
-            self.recipe.model_dump_json(),
-            samples.digest(),
-            samples.measured.all(axis=0),
-        ]
-        described += [load_model().digest] * self.recipe.starter
-        described += [column.tolist() for column in (samples.sources, samples.groups, samples.materials)]
-        return f"{hashlib.sha256(repr(described).encode()).hexdigest()[:24]}.npz"
+        """Differs whenever anything that the fit reads does."""
+        starters = [load_model(name).digest for name in STARTERS if self.recipe.starter]
+        described = version("wrackline"), self.recipe.model_dump_json(), starters, self.samples[self.rows]
+        return f"{joblib.hash(described, 'sha1')}.npz"
 
 
 @contextmanager
