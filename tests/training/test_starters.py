@@ -18,7 +18,7 @@ from training.library import LIBRARY_NM
 from training.starters.__main__ import main
 from training.starters.memory import starter_memory
 from training.starters.sources import training_library
-from training.starters.validation import search_patches, summarise, sunlit, validation_library
+from training.starters.validation import PATCH_PIXELS, search_patches, summarise, sunlit, validation_library
 from wrackline.classes import BACKGROUND, NO_PLASTIC, OTHER_PLASTIC, PVC
 from wrackline.models import DEFAULT_STARTER, STARTERS, load_model
 
@@ -90,8 +90,10 @@ def test_black_plastics_and_oil_are_not_taught(shared_data):
 def test_the_memory_alone_gives_spectra_that_the_starter_recognises():
     made = synthesise(starter_memory(), 3000, seed=1)
     np.testing.assert_array_equal(synthesise(starter_memory(), 3000, seed=1).spectra, made.spectra)
-    said = load_model().predict(made.spectra, sensitivity=0.25)
-    assert set(made.codes) == set(range(7)) and (said == made.codes)[said != NO_PLASTIC].mean() > 0.85
+    model = load_model()
+    marked = made[model.predict(made.spectra) != NO_PLASTIC]
+    said = np.array([model.judge(spectrum, PATCH_PIXELS**2).code for spectrum in marked.spectra])
+    assert set(made.codes) == set(said) == set(range(7)) and (said == marked.codes)[said != NO_PLASTIC].mean() > 0.85
 
 
 @pytest.mark.system
