@@ -36,8 +36,32 @@ class Surfaces(NamedTuple):
 def draw_surfaces(materials: Materials, draws: Draws) -> Surfaces:
     is_plastic = draws.sometimes(PLASTIC_SHARE)
     codes, absorbance = _polymers(materials, draws)
-    # `body` is the light that passed through the object, and `rest` is all other light in the pixel.
     is_bare = draws.sometimes(np.where(is_plastic, 0.8, 0.2))  # else a clear film over the ground, or the ground itself
+    body, rest, ground = _light_in_pixel(materials, draws, is_bare)
+    unabsorbed = body + rest
+    absorbed = is_plastic * body * -np.expm1(-absorbance)
+    short_depth, long_depth = ((absorbed[:, bands] / unabsorbed[:, bands]).max(axis=1) for bands in (_SHORT, _LONG))
+
+    is_alike = draws.sometimes(ALIKE_SHARE * np.where(is_plastic * is_bare, 0.3, 1))
+    surroundings = np.where(is_alike, _nearby(unabsorbed, draws), _mixed(ground, unabsorbed, draws))
+    # Tarmac, a conveyor belt or a painted floor has faint C-H bands all over, and is not litter.
+    binder = draws.sometimes(0.15) * is_alike * draws.log_uniform(0.003, 0.03) * _chains(materials, draws)
+    trace = _trace(absorbance, draws)
+    surroundings *= np.exp(-binder * np.exp(draws.normal(0.3)) - trace)
+    # A wide sheet that was at first taken for ground is its own surroundings.
+    is_sheet = is_plastic * draws.sometimes(SHEET_SHARE)
+    surroundings = np.where(is_sheet, unabsorbed - absorbed * draws.uniform(0.3, 1), surroundings)
+
+    codes = np.where(is_plastic[:, 0], codes, np.uint8(NO_PLASTIC))
+    reflectance = (unabsorbed - absorbed) * np.exp(-binder)
+    strange = np.flatnonzero(draws.sometimes(STRANGE_SHARE))
+    deepest = np.where(is_plastic[:, 0], 0.25 * np.maximum(short_depth, 0.3 * long_depth), 1)[strange, None]
+    reflectance[strange] *= np.exp(-_strange_bands(Draws(draws.rng, len(strange)), deepest))
+    return Surfaces(reflectance, codes, short_depth, long_depth, surroundings)
+
+
+def _light_in_pixel(materials: Materials, draws: Draws, is_bare: Floats) -> tuple[Floats, Floats, Floats]:
+    """The light that passed through the object, before any polymer absorbs; all other light; and the ground below."""
     body = np.where(is_bare, _pigment(draws), _ground(materials, draws)) * _weathering(draws)
     ground = _ground(materials, draws)
     cover = draws.sometimes(0.55) * draws.uniform(0, 0.85) ** 1.5  # sand, algae, or the object's edge
@@ -48,27 +72,14 @@ def draw_surfaces(materials: Materials, draws: Draws) -> Surfaces:
     body *= film
     rest *= np.where(draws.sometimes(0.5), film, 1)
     rest += _surface_light(draws) * body[:, :60].mean(axis=1, keepdims=True)
+    return body, rest, ground
 
-    unabsorbed = body + rest
-    absorbed = is_plastic * body * -np.expm1(-absorbance)
-    short_depth, long_depth = ((absorbed[:, bands] / unabsorbed[:, bands]).max(axis=1) for bands in (_SHORT, _LONG))
-    is_alike = draws.sometimes(ALIKE_SHARE * np.where(is_plastic * is_bare, 0.3, 1))
-    surroundings = np.where(is_alike, _nearby(unabsorbed, draws), _mixed(ground, unabsorbed, draws))
-    # Tarmac, a conveyor belt or a painted floor has faint C-H bands all over, and is not litter.
-    binder = draws.sometimes(0.15) * is_alike * draws.log_uniform(0.003, 0.03) * _chains(materials, draws)
-    # Stray light, and plastic too faint to be told from ground, leave a trace of bands in the surroundings.
+
+def _trace(absorbance: Floats, draws: Draws) -> Floats:
+    """Stray light, and plastic too faint to be told from ground, leave a trace of bands in the surroundings."""
     trace = np.where(draws.sometimes(0.5), absorbance, np.roll(absorbance, 1, axis=0))
     trace *= draws.sometimes(0.2) * draws.log_uniform(0.003, 0.08) / trace[:, IN_BANDS].max(axis=1, keepdims=True)
-    surroundings *= np.exp(-binder * np.exp(draws.normal(0.3)) - trace)
-    # A wide sheet that was at first taken for ground is its own surroundings.
-    is_sheet = is_plastic * draws.sometimes(SHEET_SHARE)
-    surroundings = np.where(is_sheet, unabsorbed - absorbed * draws.uniform(0.3, 1), surroundings)
-    codes = np.where(is_plastic[:, 0], codes, np.uint8(NO_PLASTIC))
-    reflectance = (unabsorbed - absorbed) * np.exp(-binder)
-    strange = np.flatnonzero(draws.sometimes(STRANGE_SHARE))
-    deepest = np.where(is_plastic[:, 0], 0.25 * np.maximum(short_depth, 0.3 * long_depth), 1)[strange, None]
-    reflectance[strange] *= np.exp(-_strange_bands(Draws(draws.rng, len(strange)), deepest))
-    return Surfaces(reflectance, codes, short_depth, long_depth, surroundings)
+    return trace
 
 
 def _strange_bands(draws: Draws, deepest: Floats) -> Floats:
