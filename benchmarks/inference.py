@@ -75,7 +75,7 @@ def figures() -> Iterator[Figure]:
 
         block = np.ascontiguousarray(spectra[TRAINING_ROWS:].reshape(BLOCK_LINES, SAMPLES, -1).transpose(0, 2, 1))
         usable = np.ones((BLOCK_LINES, SAMPLES), bool)
-        for name, seconds in race(
-            {name: partial(load_model(name).classify, block, usable) for name in STARTERS}
-        ).items():
+        around = np.nanmean(made.surroundings, axis=0)  # as in flight; a model does less work without any
+        starters = {name: partial(load_model(name).classify, block, usable, surroundings=around) for name in STARTERS}
+        for name, seconds in race(starters).items():
             yield Figure(f"Starter {name}, spectra to classes", 1000 * seconds / BLOCK_LINES, "ms/line")
