@@ -23,8 +23,7 @@ class SpectraReader:
         self._reading = threading.Lock()  # the page asks from several threads, and GDAL allows one
         self._block_lines = len(next(recording.cube.block_ranges()))
         frontend = Frontend(recording.profile, needs_white=needs_white)
-        for frames, stamps in probes(recording):
-            frontend.observe(frames, stamps)
+        frontend.prime(probes(recording))
         self._correct = frontend.corrector  # one for all lines, so that the order of reading changes nothing
 
     def blocks(self, lines: Sequence[int]) -> Iterator[tuple[range, Floats]]:

@@ -76,8 +76,7 @@ class Pipeline:
 
     def prime(self, probes: Sequence[tuple[Array, Records]]) -> None:
         """Let the first lines gain from single lines, as frames and stamps, from all over the input."""
-        for frames, stamps in probes:
-            self.frontend.observe(frames, stamps)
+        self.frontend.prime(probes)
         for frames, stamps in probes:  # only now are the wavelengths settled
             self._look(frames, stamps, self.frontend.corrector)
 

@@ -1,5 +1,6 @@
 """The pipeline's first stage: checks that a camera can do the job, and turns its frames into spectra."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -52,6 +53,11 @@ class Frontend:
         self._next_line += len(frames)
         parts = pairwise([*starts, len(frames)])
         return [(slice(start, stop), starts[start]) for start, stop in parts]
+
+    def prime(self, probes: Iterable[tuple[Array, Records]]) -> None:
+        """Settle the wavelength shift before the first line, from frames and stamps of lines all over the input."""
+        for frames, stamps in probes:
+            self.observe(frames, stamps)
 
     def observe(self, frames: Array, stamps: Records) -> None:
         """Add lines to the estimate of the wavelength shift."""
