@@ -91,6 +91,8 @@ def test_the_memory_alone_gives_spectra_that_the_starter_recognises():
     made = synthesise(starter_memory(), 3000, seed=1)
     np.testing.assert_array_equal(synthesise(starter_memory(), 3000, seed=1).spectra, made.spectra)
     model = load_model()
+    sure = model.predict(made.spectra, sensitivity=0.25)  # at the default, pixels leave the rejecting to their item
+    assert (sure == made.codes)[sure != NO_PLASTIC].mean() > 0.85
     marked = made[model.predict(made.spectra) != NO_PLASTIC]
     said = np.array([model.judge(spectrum, PATCH_PIXELS**2).code for spectrum in marked.spectra])
     assert set(made.codes) == set(said) == set(range(7)) and (said == marked.codes)[said != NO_PLASTIC].mean() > 0.85
